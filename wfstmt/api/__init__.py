@@ -1,0 +1,1 @@
+"""The functions that `import wfstmt` offers, one module a command."""

@@ -1,0 +1,1 @@
+"""The `wfstmt` command: one thin module a subcommand, over `wfstmt.api`."""

@@ -1,0 +1,1 @@
+"""Several systems' translations made into one."""

@@ -1,0 +1,1 @@
+"""The probability that each word of a translation is correct."""

@@ -1,0 +1,1 @@
+"""The n-gram count store and its builder."""

@@ -1,0 +1,1 @@
+"""A compact translator, whose purpose is rich lattices with features."""

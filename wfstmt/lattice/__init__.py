@@ -1,0 +1,1 @@
+"""Lattices and N-best lists, and the algorithms over their arc tables."""

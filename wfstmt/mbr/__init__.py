@@ -1,0 +1,1 @@
+"""Minimum Bayes risk decoding of lattices and lists."""

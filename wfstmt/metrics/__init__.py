@@ -1,0 +1,1 @@
+"""BLEU, chrF and TER as additive statistics, and between all pairs of a list."""

@@ -1,0 +1,1 @@
+"""Models that add a feature column to a lattice."""

@@ -1,0 +1,1 @@
+"""The reversible tokeniser and edit alignment."""

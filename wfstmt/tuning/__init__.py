@@ -1,0 +1,1 @@
+"""Weights and settings chosen against references."""
