@@ -1,0 +1,97 @@
+"""What OpenFst does for a lattice: composition and determinisation, with its columns carried through."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wfstmt.arrays import Floats, Ints
+from wfstmt.indexing import number_keys
+from wfstmt.lattice.binary import from_pynini, to_pynini
+from wfstmt.lattice.lattice import NO_FORM, Lattice
+from wfstmt.lattice.ordering import NoPathError, sort_arcs
+from wfstmt.lattice.paths import distances
+from wfstmt.lattice.pruning import shrink_to_fit
+from wfstmt.lattice.symbols import EPSILON
+from wfstmt.lattice.table import ArcTable
+
+if TYPE_CHECKING:
+    import pynini
+
+# A determinisation may have this many states, and this many more for each arc that it is given.
+MAX_STATES, MAX_GROWTH = 50_000, 4
+_DELTA = 1e-5
+
+
+def compose(lattice: Lattice, machine: "pynini.Fst", name: str, *, best_only: bool = False) -> Lattice | None:
+    """The lattice's paths through `machine`, whose costs become the feature `name`.
+
+    The machine's labels are indices of `lattice.words`. With `best_only`, each path keeps only its best way
+    through the machine for each output, and the result is None if that is too large to determinise.
+    """
+    import pynini
+
+    table = lattice.table()
+    numbered = np.append(np.arange(1, lattice.arcs + 1, dtype=np.int32), np.int32(0))
+    rows_to_words = to_pynini(replace(table, inputs=numbered, cost=np.zeros(len(numbered)), symbols=None))
+    bare = machine.copy().set_input_symbols(None).set_output_symbols(None).arcsort("ilabel")
+    product = from_pynini(pynini.compose(rows_to_words, bare))
+    assert product.inputs is not None
+    pairs, size = product.inputs.astype(np.int64) * len(lattice.words) + product.label, len(lattice.words)
+    if best_only:
+        numbers, distinct = number_keys(np.append(0, pairs))
+        determinized = _determinized(replace(product, label=numbers[1:], inputs=None))
+        if determinized is None:
+            return None
+        product, pairs = determinized, distinct[determinized.label]
+    kept, source, target, cost = _sorted(product)
+    rows, label = (pairs[kept] // size - 1).astype(np.int32), (pairs[kept] % size).astype(np.int32)
+    composed, copied = lattice.with_features({}).take(rows, source, target), rows >= 0
+    same = copied & (composed.label == label)
+    return composed.replace(
+        label=label,
+        cost=composed.cost * copied,
+        features={**{key: column * copied for key, column in composed.features.items()}, name: -cost},
+        form=None if composed.form is None else np.where(same, composed.form, np.int32(NO_FORM)),
+    )
+
+
+def without_duplicates(lattice: Lattice) -> Lattice:
+    """A lattice in which each word sequence has one path, with the cost of its best. Features are dropped."""
+    choices = lattice.source.astype(np.int64) * len(lattice.words) + lattice.label
+    if (lattice.label != EPSILON).all() and len(number_keys(choices)[1]) == lattice.arcs:
+        return lattice
+    return shrink_to_fit([lattice], lambda pruned: _best_of_each(pruned[0]), "determinisation")
+
+
+def _best_of_each(lattice: Lattice) -> Lattice | None:
+    # OpenFst's weights have 32 bits, so it gets the small differences from the best path.
+    rest = distances(lattice, lattice.cost, backward=True)
+    pushed = lattice.replace(cost=lattice.cost + rest[lattice.target] - rest[lattice.source])
+    table = _determinized(replace(pushed.table(), symbols=None))
+    if table is None:
+        return None
+    kept, source, target, cost = _sorted(table)
+    label, form = table.label[kept], None
+    if lattice.form is not None:
+        form_of = np.full(len(lattice.words), NO_FORM, np.int32)
+        form_of[lattice.label] = lattice.form
+        form = form_of[label]
+    cost = cost + rest[0] * (source == 0)
+    return lattice.replace(source=source, target=target, label=label, cost=cost, features={}, form=form)
+
+
+def _determinized(acceptor: ArcTable) -> ArcTable | None:
+    import pynini
+
+    limit = MAX_STATES + MAX_GROWTH * len(acceptor.label)
+    result = pynini.determinize(to_pynini(acceptor).rmepsilon(delta=_DELTA), delta=_DELTA, nstate=limit)
+    return from_pynini(result) if result.num_states() < limit - 1 else None
+
+
+def _sorted(table: ArcTable) -> tuple[Ints, Ints, Ints, Floats]:
+    if table.start < 0:
+        raise NoPathError("no path is left")
+    assert table.cost is not None
+    kept, source, target = sort_arcs(table.source, table.target, table.states + 1, table.start, table.states)
+    return kept, source, target, table.cost[kept]

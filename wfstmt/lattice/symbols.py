@@ -1,0 +1,22 @@
+"""The reserved labels, and how any word is written as one OpenFst symbol."""
+
+import re
+from urllib.parse import quote, unquote
+
+EPSILON, BEGIN, END = range(3)
+RESERVED = ("<eps>", "<s>", "</s>")
+# HiFST's marks for a deleted source word, an unknown word and a separator.
+HIFST_EPSILONS = frozenset({999999999, 999999998, 999999992})
+
+_ESCAPE = "␛"
+_UNSAFE = re.compile(rf"[\x00-\x20]|^{_ESCAPE}|^$")
+
+
+def escape(word: str | None) -> str:
+    """A symbol for `word` that has no space in it and is not a reserved one."""
+    word = word or ""
+    return _ESCAPE + quote(word, safe="<>/") if word in RESERVED or _UNSAFE.search(word) else word
+
+
+def unescape(symbol: str) -> str:
+    return unquote(symbol[1:]) if symbol.startswith(_ESCAPE) and len(symbol) > 1 else symbol
