@@ -31,20 +31,25 @@ def open_binary(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
-    """The lines of a text file, without their ends, trailing spaces or a byte-order mark.
+    """The `decoded_lines` of a text file."""
+    with open_binary(path) as stream:
+        yield from decoded_lines(stream, path, encoding)
+
+
+def decoded_lines(stream: IO[bytes], name: object, encoding: str) -> Iterator[str]:
+    """Lines without their ends, trailing spaces or a byte-order mark.
 
     Only LF ends a line: a lone CR or U+2028 is part of one.
     """
-    with open_binary(path) as stream:
-        number = 0
-        try:
-            for number, line in enumerate(io.TextIOWrapper(stream, encoding, newline="\n"), 1):
-                yield (line.removeprefix("\ufeff") if number == 1 else line).rstrip(" \t\r\n")
-        except UnicodeDecodeError as error:
-            number += 1 + error.object.count(b"\n", 0, error.start)
-            raise DataError(
-                f"{path}, line {number}: not {encoding} text; name its encoding with --encoding"
-            ) from None
+    number = 0
+    try:
+        for number, line in enumerate(io.TextIOWrapper(stream, encoding, newline="\n"), 1):
+            if "\0" in line:  # As in UTF-16 without its mark, or a binary file.
+                raise UnicodeError
+            yield (line.removeprefix("\ufeff") if number == 1 else line).rstrip(" \t\r\n")
+    except UnicodeError as error:
+        number += 1 + error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+        raise DataError(f"{name}, line {max(number, 1)}: not {encoding} text; name its encoding with --encoding") from None
 
 
 @contextmanager
@@ -108,3 +113,10 @@ def refuse_overwriting(outputs: list[PathLike | None], inputs: list[object]) -> 
             for path in written:
                 if Path(source).resolve().is_relative_to(path):
                     raise UsageError(f"writing {path} would replace the input {source}; choose another name")
+
+
+def stamp(path: PathLike) -> str:
+    """Text that changes when a file, or any file in a folder, does."""
+    whole = Path(path)
+    files = sorted(whole.iterdir()) if whole.is_dir() else [whole]
+    return " ".join(f"{one.name}:{one.stat().st_size}:{one.stat().st_mtime_ns}" for one in files if one.is_file())

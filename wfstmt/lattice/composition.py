@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from wfstmt import limits
 from wfstmt.arrays import Floats, Ints
 from wfstmt.indexing import number_keys
 from wfstmt.lattice.binary import from_pynini, to_pynini
@@ -12,6 +13,7 @@ from wfstmt.lattice.lattice import NO_FORM, Lattice
 from wfstmt.lattice.ordering import NoPathError, sort_arcs
 from wfstmt.lattice.paths import distances
 from wfstmt.lattice.pruning import shrink_to_fit
+from wfstmt.lattice.spelling import Spelling
 from wfstmt.lattice.symbols import EPSILON
 from wfstmt.lattice.table import ArcTable
 
@@ -20,7 +22,9 @@ if TYPE_CHECKING:
 
 # A determinisation may have this many states, and this many more for each arc that it is given.
 MAX_STATES, MAX_GROWTH = 50_000, 4
+MAX_LITERAL_ARCS = 5_000_000
 _DELTA = 1e-5
+_WORD = "word of the arc"
 
 
 def compose(lattice: Lattice, machine: "pynini.Fst", name: str, *, best_only: bool = False) -> Lattice | None:
@@ -56,11 +60,30 @@ def compose(lattice: Lattice, machine: "pynini.Fst", name: str, *, best_only: bo
     )
 
 
-def without_duplicates(lattice: Lattice) -> Lattice:
-    """A lattice in which each word sequence has one path, with the cost of its best. Features are dropped."""
+def compose_tokens(spelling: Spelling, acceptor: "pynini.Fst", name: str, *, best_only: bool = False) -> Lattice | None:
+    """As `compose`, with an acceptor over a model's tokens. The result has the lattice's own words."""
+    carrying = spelling.as_tokens.with_features({_WORD: spelling.lattice.label.astype(np.float64)})
+    composed = compose(carrying, acceptor, name, best_only=best_only)
+    if composed is None:
+        return None
+    features = dict(composed.features)
+    label = features.pop(_WORD).astype(np.int32)
+    return composed.replace(label=label, words=spelling.lattice.words, ids=spelling.lattice.ids, features=features)
+
+
+def check_fst_size(size: int, what: str) -> None:
+    limits.check_limit(size, MAX_LITERAL_ARCS, what, "prune the input, or leave out --engine fst and --save-fsts")
+
+
+def is_deterministic(lattice: Lattice) -> bool:
+    """Whether no state has two arcs for one word, and epsilons lead only to the end."""
     choices = lattice.source.astype(np.int64) * len(lattice.words) + lattice.label
-    if (lattice.label != EPSILON).all() and len(number_keys(choices)[1]) == lattice.arcs:
-        return lattice
+    is_inner_epsilon = (lattice.label == EPSILON) & (lattice.target < lattice.states - 1)
+    return not is_inner_epsilon.any() and len(number_keys(choices)[1]) == lattice.arcs
+
+
+def minimized(lattice: Lattice) -> Lattice:
+    """The smallest lattice with one path for each word sequence, at the cost of its best. Features are dropped."""
     return shrink_to_fit([lattice], lambda pruned: _best_of_each(pruned[0]), "determinisation")
 
 
@@ -86,7 +109,7 @@ def _determinized(acceptor: ArcTable) -> ArcTable | None:
 
     limit = MAX_STATES + MAX_GROWTH * len(acceptor.label)
     result = pynini.determinize(to_pynini(acceptor).rmepsilon(delta=_DELTA), delta=_DELTA, nstate=limit)
-    return from_pynini(result) if result.num_states() < limit - 1 else None
+    return from_pynini(result.minimize(delta=_DELTA)) if result.num_states() < limit - 1 else None
 
 
 def _sorted(table: ArcTable) -> tuple[Ints, Ints, Ints, Floats]:

@@ -13,7 +13,7 @@ from wfstmt.errors import DataError
 from wfstmt.indexing import number_keys
 from wfstmt.lattice.binary import from_pynini, to_pynini
 from wfstmt.lattice.ordering import NoPathError, boundary_arcs, sort_arcs
-from wfstmt.lattice.symbols import BEGIN, END, EPSILON, HIFST_EPSILONS, RESERVED, escape, unescape
+from wfstmt.lattice.symbols import BEGIN, END, EPSILON, HIFST_EPSILONS, RESERVED, symbol_table, unescape
 from wfstmt.lattice.table import TOTAL, ArcTable
 
 if TYPE_CHECKING:
@@ -144,11 +144,10 @@ class Lattice:
 
     def table(self, ids: Sequence[int] | None = None) -> ArcTable:
         """The arcs with one final row, labelled by `ids` (by default the words' indices) and named."""
-        ids = range(len(self.words)) if ids is None else ids
-        symbols = dict(zip(ids, [*RESERVED, *map(escape, self.words[3:])], strict=True))
+        symbols = symbol_table(self.words, ids)
         source = np.append(self.source, np.int32(self.states - 1))
         target = np.append(self.target, np.int32(self.states))
-        label = np.array(ids, np.int32)[np.append(self.label, EPSILON)]
+        label = np.array(list(symbols), np.int32)[np.append(self.label, EPSILON)]
         return ArcTable(self.states, 0, source, target, label, np.append(self.cost, 0.0), symbols=symbols)
 
     @cached_property

@@ -20,7 +20,8 @@ class NBest:
     """One segment's hypotheses as text: an N-best list, samples, or a single output.
 
     `cost`, `features`, `weights` and `scored` are as in `Lattice`, with a row for each hypothesis. A feature in
-    `sparse` may go without a weight. `confidences` has one for each space-separated word of the first text.
+    `sparse` may go without a weight. `confidences` has, for each word of the first text, the offset at
+    which it ends and its confidence.
     """
 
     texts: Sequence[str]
@@ -29,7 +30,7 @@ class NBest:
     weights: Mapping[str, float] = field(default_factory=dict)
     scored: bool = True
     sparse: frozenset[str] = frozenset()
-    confidences: Sequence[float] | None = None
+    confidences: Sequence[tuple[int, float]] | None = None
 
     @classmethod
     def of(cls, texts: Sequence[str], scores: Sequence[float] | None = None) -> "NBest":
@@ -57,6 +58,11 @@ class NBest:
     def take(self, rows: Ints) -> "NBest":
         features = {name: column[rows] for name, column in self.features.items()}
         return replace(self, texts=[self.texts[row] for row in rows], cost=self.cost[rows], features=features)
+
+    def best_of_each(self) -> "NBest":
+        """The list without the worse copies of any text."""
+        best = {self.texts[row]: row for row in np.argsort(-self.cost).tolist()}
+        return self.take(np.array(sorted(best.values()), np.int32))
 
     def lattice(self, tokenizer: Tokenizer) -> Lattice:
         """A chain for each hypothesis, with its surface forms, and its scores on its last arc."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from wfstmt.arrays import Floats
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.nbest import NBest
-from wfstmt.lattice.paths import best_path
+from wfstmt.lattice.paths import arc_posteriors, best_path, transition_probabilities
 from wfstmt.lattice.pruning import natural_scale, scale_for
 from wfstmt.lattice.shortest import n_best
 from wfstmt.text.tokenizer import Tokenizer
@@ -37,3 +38,16 @@ def default_scale(segment: Segment) -> float:
     if isinstance(segment, Lattice):
         return natural_scale(segment)
     return scale_for(segment.cost - segment.cost.min())
+
+
+def list_posteriors(hypotheses: NBest, scale: float | None) -> Floats:
+    """Probabilities in proportion to exp(-scale × cost)."""
+    return row_posteriors(hypotheses, (default_scale(hypotheses) if scale is None else scale) * hypotheses.cost)
+
+
+def row_posteriors(segment: Segment, cost: Floats) -> Floats:
+    """The probability of each arc or hypothesis, where a path's is in proportion to exp(-cost)."""
+    if isinstance(segment, Lattice):
+        return arc_posteriors(segment, transition_probabilities(segment, cost))
+    mass = np.exp(cost.min() - cost)
+    return mass / mass.sum()

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wfstmt.arrays import Floats, Ints
-from wfstmt.lattice.symbols import BEGIN, END, EPSILON, RESERVED, escape
+from wfstmt.lattice.symbols import BEGIN, END, EPSILON, RESERVED
 
 TOTAL = "in.score"
-# Source, target, word (None for epsilon) and features. A target of None makes the source final.
+# Source, target, symbol (None for epsilon) and features. A target of None makes the source final.
 WordArc = tuple[object, object, str | None, Mapping[str, float]]
 
 
@@ -34,7 +34,7 @@ class ArcTable:
 
     @classmethod
     def of_words(cls, start: object, arcs: Iterable[WordArc]) -> "ArcTable":
-        """Number the states and words of a text format. The feature `in.score` is the total."""
+        """Number the states and symbols of a text format. The feature `in.score` is the total."""
         arcs = list(arcs)
         states: dict[object, int] = {start: 0}
         labels: dict[str | None, int] = {None: EPSILON, "<s>": BEGIN, "</s>": END}
@@ -43,13 +43,13 @@ class ArcTable:
         for row, (source, target, word, values) in enumerate(arcs):
             columns[0, row] = states.setdefault(source, len(states))
             columns[1, row] = -1 if target is None else states.setdefault(target, len(states))
-            columns[2, row] = labels.setdefault(word, len(labels))
+            columns[2, row] = labels.setdefault(word or None, len(labels))
             for name, value in values.items():
                 if name not in features:
                     features[name] = np.zeros(len(arcs))
                 features[name][row] = value
         columns[1, columns[1] < 0] = len(states)
-        symbols = {label: escape(word) if label > END else RESERVED[label] for word, label in labels.items()}
+        symbols = {label: word or RESERVED[EPSILON] for word, label in labels.items()}
         cost = -features.get(TOTAL, np.zeros(len(arcs)))
         return cls(len(states), 0, columns[0], columns[1], columns[2], cost, None, features, symbols)
 

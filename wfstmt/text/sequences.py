@@ -34,6 +34,11 @@ class Sequences:
         words = chain.from_iterable(sentences)
         return cls(np.fromiter(map(numbers.__getitem__, words), np.int32, starts[-1]), starts), list(numbers)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Sequences"]) -> "Sequences":
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(np.concatenate([part.symbols for part in parts]), starts_of(lengths))
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

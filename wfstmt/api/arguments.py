@@ -1,0 +1,98 @@
+"""Turning the arguments that several functions share into inputs and models."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from wfstmt import limits
+from wfstmt.errors import DataError, UsageError, log
+from wfstmt.formats.input import Input
+from wfstmt.formats.opening import Source, open_inputs, open_texts
+from wfstmt.job import Job
+from wfstmt.lattice.segment import best_text
+from wfstmt.options import Options
+
+Systems = Sequence[Source] | Mapping[str, Source] | os.PathLike[str] | str
+
+
+def as_sequence(value: Any) -> list[Any]:
+    """One path, none, or several."""
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def as_sources(value: Any) -> list[Source]:
+    """One source or several. A list of strings is one text's lines, unless all name files or folders."""
+    values = as_sequence(value)
+    is_text = values and values != [value] and all(isinstance(one, str) for one in values)
+    return [values] if is_text and not all(map(_is_there, values)) else values
+
+
+def _is_there(name: str) -> bool:
+    return name == "-" or os.path.lexists(name) or ("%" in name and os.path.isdir(os.path.dirname(name)))  # noqa: PTH112, PTH120
+
+
+def open_systems(systems: Systems, options: Options) -> list[Input]:
+    """Each system under its own name: as given, else its file's stem or the part of its path that differs."""
+    pairs = systems.items() if isinstance(systems, Mapping) else map(_split_name, as_sequence(systems))
+    named = list(pairs)
+    limits.check_limit(len(named), limits.SYSTEMS, "systems", "choose the best of them")
+    if not named:
+        raise UsageError("give at least one system")
+    inputs = []
+    for number, (name, source) in enumerate(named, 1):
+        for one in (opened := open_inputs(source, options)):
+            own = name if name and len(opened) == 1 else one.name or f"system{number}"
+            inputs.append(replace(one, name=own, place=own if one.path is None else one.place))
+    uses = Counter(one.name for one in inputs)
+    alike = [Path(one.path).absolute().parts for one in inputs if uses[one.name] > 1 and one.path]
+    shared = set.intersection(*map(set, alike)) if alike else set()
+    for index, one in enumerate(inputs):
+        if uses[one.name] > 1 and one.path:
+            inputs[index] = replace(one, name="/".join(p for p in Path(one.path).absolute().parts if p not in shared))
+    if len({one.name for one in inputs} - {""}) < len(inputs):
+        raise UsageError("two systems have the same name; give each its own, as NAME=PATH")
+    return inputs
+
+
+def _split_name(system: Source) -> tuple[str, Source]:
+    if isinstance(system, str) and "=" in system and not os.path.lexists(system):
+        name, _, path = system.partition("=")
+        return name, path
+    return "", system
+
+
+def open_references(references: Any, options: Options) -> list[Input]:
+    if not (opened := open_texts(as_sources(references), options, "ref")):
+        raise UsageError("give at least one reference")
+    return opened
+
+
+def open_source(source: Source | None, model1: object, options: Options) -> list[Input]:
+    """The source text, as one more input or none."""
+    if model1 and source is None:
+        raise UsageError("Model 1 needs the source text; give it with --source")
+    return open_texts([] if source is None else [source], options, "src")[:1]
+
+
+def language_of(job: Job, index: int = 0) -> str | None:
+    from wfstmt.metrics.choice import detect_language
+
+    return job.options.language or detect_language(map(best_text, islice(job.readable(index), 20)))
+
+
+def require_segments(job: Job) -> None:
+    if not job.positions:
+        raise DataError(f"{job.inputs[0].place} is empty")
+
+
+def report_unknown_words(job: Job) -> None:
+    for key, words in job.tallies.items():
+        if key.endswith(" words") and words:
+            name = key.removesuffix(" words")
+            share = job.tallies[f"{name} unknown"] / words
+            advice = "; do its tokenisation, casing and word map fit the input?" * (share > 0.3)
+            (log.warning if advice else log.info)(f"{name}: {share:.1%} of the words are unknown to the model{advice}")

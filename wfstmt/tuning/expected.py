@@ -1,0 +1,39 @@
+"""Regularised expected-BLEU training over lists, which stays steady with many or sparse features.
+
+It maximises the metric of the expected statistics (Rosti et al. 2011), less a pull towards the first weights.
+"""
+
+import numpy as np
+from scipy import optimize
+
+from wfstmt.arrays import Floats
+from wfstmt.tuning.tuning_set import TuningSet
+
+_STEP = 1e-4
+
+
+def expected_training(data: TuningSet, start: Floats, pull: float = 5.0, sharpness: float = 3.0) -> Floats:
+    """`start` is scaled so that scores vary by `sharpness` within a list. `pull` is divided by the set's size."""
+    statistics, firsts, sizes = data.every_hypothesis(), data.firsts[:-1], np.diff(data.firsts)
+
+    def spread(values: Floats) -> float:
+        return float((values - np.repeat(np.add.reduceat(values, firsts) / sizes, sizes)).std())
+
+    # A sparse feature keeps its own scale, so that a rare one is held back.
+    is_dense = isinstance(data.features, np.ndarray)
+    units = np.array([spread(column) for column in data.features.T]) if is_dense else np.ones(len(start))
+    units = np.where(units > 1e-9, units, np.inf)
+    scale = sharpness / (spread(data.features @ start) or sharpness)
+
+    def loss(change: Floats) -> tuple[float, Floats]:
+        scores = data.features @ (scale * start + change / units)
+        mass = np.exp(scores - np.repeat(np.maximum.reduceat(scores, firsts), sizes))
+        chances = mass / np.repeat(np.add.reduceat(mass, firsts), sizes)
+        totals = statistics @ chances
+        gains = data.metric.gains(totals[:, None] + _STEP * np.eye(len(totals), len(totals) + 1, 1))
+        worth = chances * ((gains[1:] - gains[0]) / _STEP @ statistics)
+        slope = data.features.T @ (worth - chances * np.repeat(np.add.reduceat(worth, firsts), sizes)) / units
+        return pull / len(sizes) * change @ change - gains[0], 2 * pull / len(sizes) * change - slope
+
+    found = optimize.minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options={"maxiter": 150})
+    return start + found.x / units / scale
