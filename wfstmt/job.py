@@ -69,6 +69,10 @@ class Job:
         self.positions = shared_positions(inputs, options)
         self.tallies: Counter[str] = Counter()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A stage may refer to its job, but a worker on a cluster gets only the options, and no open input."""
+        return {"options": self.options}
+
     def protect_inputs(self, *outputs: PathLike | None) -> None:
         written = [*outputs, self.options.output, self.options.lattices, self.options.save_fsts]
         refuse_overwriting(written, [*self.settings, *(one.path for one in self.inputs)])
@@ -83,18 +87,35 @@ class Job:
         """`function` of each position and its segments, in order."""
         return self._run(partial(_apply, function), self.positions)
 
-    def run(self, stage: Stage, sides: Mapping[str, Side] | None = None, weights: Any = None) -> list[str]:
-        """Run the stage and write its outputs, each whole or not at all. Returns the lines, unless written."""
+    def run(
+        self,
+        stage: Stage,
+        sides: Mapping[str, Side] | None = None,
+        weights: Any = None,
+        instead: str | None = None,
+    ) -> list[str]:
+        """Run the stage and write its outputs, each whole or not at all. Returns the lines, unless written.
+
+        `weights` go in the manifest of the lattices. `instead` is the line for a bad segment, if not a translation.
+        """
         options, wanted = self.options, {name: side for name, side in (sides or {}).items() if side.path}
         self.protect_inputs(*(side.path for side in wanted.values()))
         lines, failed = [], []
         with ExitStack() as stack:
             output = stack.enter_context(whole_file(options.output)) if options.output else None
-            streams = {name: stack.enter_context(whole_file(side.path or "")) for name, side in wanted.items()}
-            machines = options.save_fsts and stack.enter_context(whole_folder(options.save_fsts, _MACHINES_MARKER))
+            streams = {
+                name: stack.enter_context(whole_file(side.path or "")) for name, side in wanted.items()
+            }
+            machines = options.save_fsts and stack.enter_context(
+                whole_folder(options.save_fsts, _MACHINES_MARKER)
+            )
             for name, stream in streams.items():
                 stream.write(wanted[name].head.encode())
-            for number, result in enumerate(self._results(stage, list(wanted), weights), self.positions.start + 1):
+            for number, result in enumerate(
+                self._results(stage, list(wanted), weights), self.positions.start + 1
+            ):
+                if result.failed and instead is not None:
+                    result.text = instead
                 if output:
                     output.write(result.text.replace("\n", " ").encode() + b"\n")
                 else:
@@ -123,7 +144,9 @@ class Job:
         writer = FolderWriter(options.lattices, self.positions, self._fingerprint(sides), weights or {})
         yield from (Result(**entry) for entry in writer.journal())
         if done := writer.next_number - 1 - self.positions.start:
-            log.info(f"resuming: {done:,} of {len(self.positions):,} segments are already in {options.lattices}")
+            log.info(
+                f"resuming: {done:,} of {len(self.positions):,} segments are already in {options.lattices}"
+            )
         for result in self._run(attempt, self.positions[done:]):
             entry = {name: getattr(result, name) for name in ("text", "records", "tallies", "failed")}
             writer.add(result.segment or NBest.of([result.text]), entry, Tokenizer(options.tokenized))
@@ -139,18 +162,32 @@ class Job:
             yield outcome
 
     def _fingerprint(self, sides: list[str]) -> str:
-        relevant = replace(self.options, output=None, lattices=None, jobs=None, scheduler=None, progress=False)
-        files = [stamp(one) for one in self.settings if isinstance(one, str | os.PathLike) and len(str(one)) < 4000]
+        relevant = replace(
+            self.options, output=None, lattices=None, jobs=None, scheduler=None, progress=False
+        )
+        files = [
+            stamp(one) for one in self.settings if isinstance(one, str | os.PathLike) and len(str(one)) < 4000
+        ]
         # Machines are not kept in the journal, and a function may have changed unseen.
         fresh = os.urandom(8) if relevant.save_fsts or any(map(callable, self.settings)) else None
-        described = [__version__, relevant, sides, self.settings, files, fresh, [one.stamp() for one in self.inputs]]
+        described = [
+            __version__,
+            relevant,
+            sides,
+            self.settings,
+            files,
+            fresh,
+            [one.stamp() for one in self.inputs],
+        ]
         return hashlib.sha256(repr(described).encode()).hexdigest()
 
 
 def _flat(settings: Any) -> list[object]:
     if isinstance(settings, Mapping):
         return _flat(list(settings.items()))
-    return list(chain.from_iterable(map(_flat, settings))) if isinstance(settings, list | tuple) else [settings]
+    return (
+        list(chain.from_iterable(map(_flat, settings))) if isinstance(settings, list | tuple) else [settings]
+    )
 
 
 def _noting_warnings(function: Callable[[Task], Outcome], task: Task) -> tuple[Outcome, list[str]]:

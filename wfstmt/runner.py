@@ -32,9 +32,18 @@ _inherited: list[Callable[[Any], Any]] = []
 
 
 def run(
-    function: Callable[[Item], Outcome], items: Iterable[Item], options: Options, total: int | None = None
+    function: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    options: Options,
+    total: int | None = None,
+    heavy: bool = False,
 ) -> Iterator[Outcome]:
-    """`map`, with a few batches in flight at a time. Items and outcomes must pickle."""
+    """`map`, with a few batches in flight at a time. Items and outcomes must pickle.
+
+    `heavy` items are each worth a process of their own from the start.
+    """
+    if heavy and worker_count(options) > 1 and not options.scheduler:
+        return _in_parallel(function, iter(items), 1, options)
     outcomes = _outcomes(function, iter(items), options)
     if not (options.progress and total and sys.stderr.isatty()):
         return outcomes
@@ -45,9 +54,11 @@ def worker_count(options: Options) -> int:
     return options.jobs or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 
-def _outcomes(function: Callable[[Item], Outcome], items: Iterator[Item], options: Options) -> Iterator[Outcome]:
-    done, spent = 0, 0.0
-    for item in items:
+def _outcomes(
+    function: Callable[[Item], Outcome], items: Iterator[Item], options: Options
+) -> Iterator[Outcome]:
+    spent = 0.0
+    for done, item in enumerate(items):
         if done > 1 and (options.scheduler or (spent > _SECONDS_ALONE and worker_count(options) > 1)):
             batch = int(min(_LARGEST_BATCH, 1 + _SECONDS_A_BATCH * (done - 1) / max(spent, 1e-9)))
             yield from _in_parallel(function, chain([item], items), batch, options)
@@ -55,7 +66,6 @@ def _outcomes(function: Callable[[Item], Outcome], items: Iterator[Item], option
         began = time.perf_counter()
         outcome = function(item)
         spent += (time.perf_counter() - began) * (done > 0)  # The first item also loads the kernels.
-        done += 1
         yield outcome
 
 

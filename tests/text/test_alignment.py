@@ -8,14 +8,10 @@ from hypothesis import strategies as st
 from sacrebleu.metrics.lib_ter import translation_edit_rate
 
 from wfstmt.errors import DataError
-from wfstmt.text.alignment import align_to_slots, levenshtein, levenshtein_many, ter_alignment, ter_edits
+from wfstmt.text.alignment import align_each, align_to_slots, ter_edits
 from wfstmt.text.sequences import Sequences
 
 sentences = st.lists(st.integers(0, 4), max_size=12)
-
-
-def ints(words):
-    return np.array(words, np.int32)
 
 
 def least_cost(costs, skips):
@@ -45,27 +41,21 @@ def unit_costs(hypothesis, reference):
     return np.not_equal.outer(reference, hypothesis).astype(float), np.ones(len(reference))
 
 
-@given(sentences, sentences)
-def test_levenshtein_is_the_cheapest_alignment(hypothesis, reference):
-    found, table = levenshtein(ints(hypothesis), ints(reference)), unit_costs(hypothesis, reference)
-    assert found.cost == least_cost(*table) == cost_of(found, *table)
-
-
 @given(sentences, st.lists(sentences, max_size=5))
-def test_many_at_once_equal_one_at_a_time(hypothesis, others):
+def test_levenshtein_is_the_cheapest_alignment(hypothesis, others):
     encoded = Sequences.encode([hypothesis, *others])
-    found = levenshtein_many(encoded[0], encoded.part(1, len(encoded)))
+    found = align_each(encoded[0], encoded.part(1, len(encoded)))
     for k, other in enumerate(others):
-        alone = levenshtein(ints(hypothesis), ints(other))
-        assert (found.distances[k], list(found.slots[k])) == (alone.cost, list(alone.slots))
-        same = [slot >= 0 and other[slot] == word for word, slot in zip(hypothesis, alone.slots, strict=True)]
-        assert list(found.matches[k]) == same
+        used = [slot for slot in found.slots[k] if slot >= 0]
+        assert used == sorted(set(used))
+        edits = (found.paired[k] != encoded[0]).sum() + len(other) - len(used)
+        assert found.distances[k] == edits == least_cost(*unit_costs(hypothesis, other))
 
 
 def check_ter(hypothesis, reference):
-    found = ter_alignment(ints(hypothesis), ints(reference))
-    assert found.cost == translation_edit_rate(hypothesis, reference)[0]
-    assert found.cost == cost_of(found, *unit_costs(hypothesis, reference))
+    encoded = Sequences.encode([hypothesis, reference])
+    found = align_each(encoded[0], encoded.part(1, 2), shifts=True)
+    assert found.distances[0] == translation_edit_rate(hypothesis, reference)[0]
 
 
 @given(sentences, sentences)
@@ -75,7 +65,16 @@ def test_ter_equals_sacrebleu(hypothesis, reference):
 
 @pytest.mark.parametrize(
     ("n", "m", "vocabulary"),
-    [(1, 120, 9), (2, 130, 9), (130, 2, 9), (70, 25, 30), (25, 90, 30), (75, 75, 60), (40, 40, 2), (9, 70, 5)],
+    [
+        (1, 120, 9),
+        (2, 130, 9),
+        (130, 2, 9),
+        (70, 25, 30),
+        (25, 90, 30),
+        (75, 75, 60),
+        (40, 40, 2),
+        (9, 70, 5),
+    ],
 )
 def test_ter_equals_sacrebleu_where_its_limits_bind(n, m, vocabulary):
     draw = random.Random(n * m).choices
@@ -112,4 +111,4 @@ def test_a_block_shifts_over_a_slot_that_is_mostly_empty():
 
 def test_a_huge_pair_is_refused():
     with pytest.raises(DataError, match="shorter segments"):
-        ter_alignment(np.zeros(6000, np.int32), np.zeros(6000, np.int32))
+        check_ter([0] * 6000, [0] * 6000)

@@ -3,10 +3,10 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from wfstmt import limits
 from wfstmt.errors import DataError, UsageError, log
@@ -16,7 +16,15 @@ from wfstmt.job import Job
 from wfstmt.lattice.segment import best_text
 from wfstmt.options import Options
 
+Kind = TypeVar("Kind")
 Systems = Sequence[Source] | Mapping[str, Source] | os.PathLike[str] | str
+
+
+def take_arguments(kind: type[Kind], arguments: dict[str, Any]) -> tuple[Kind, Options]:
+    """Those of `kind`, and the options."""
+    own = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    rest = Options(**{name: value for name, value in arguments.items() if name not in own})
+    return kind(**{name: value for name, value in arguments.items() if name in own}), rest
 
 
 def as_sequence(value: Any) -> list[Any]:
@@ -52,10 +60,23 @@ def open_systems(systems: Systems, options: Options) -> list[Input]:
     shared = set.intersection(*map(set, alike)) if alike else set()
     for index, one in enumerate(inputs):
         if uses[one.name] > 1 and one.path:
-            inputs[index] = replace(one, name="/".join(p for p in Path(one.path).absolute().parts if p not in shared))
+            inputs[index] = replace(
+                one, name="/".join(p for p in Path(one.path).absolute().parts if p not in shared)
+            )
     if len({one.name for one in inputs} - {""}) < len(inputs):
         raise UsageError("two systems have the same name; give each its own, as NAME=PATH")
     return inputs
+
+
+def in_stored_order(systems: list[Input], names: Sequence[str]) -> list[Input]:
+    """The systems in the order of the names that a model has for them. A single one may have any name."""
+    by_name = {one.name: one for one in systems}
+    if len(systems) == len(names) == 1:
+        return [replace(systems[0], name=names[0])]
+    if set(by_name) != set(names):
+        both = f"the systems are {', '.join(by_name)}, but those in training were {', '.join(names)}"
+        raise DataError(f"{both}; name each as NAME=PATH")
+    return [by_name[name] for name in names]
 
 
 def _split_name(system: Source) -> tuple[str, Source]:
@@ -95,4 +116,6 @@ def report_unknown_words(job: Job) -> None:
             name = key.removesuffix(" words")
             share = job.tallies[f"{name} unknown"] / words
             advice = "; do its tokenisation, casing and word map fit the input?" * (share > 0.3)
-            (log.warning if advice else log.info)(f"{name}: {share:.1%} of the words are unknown to the model{advice}")
+            (log.warning if advice else log.info)(
+                f"{name}: {share:.1%} of the words are unknown to the model{advice}"
+            )

@@ -65,7 +65,10 @@ def score(
 
     def statistics(_: int, segments: list[Segment]) -> list[list[Floats]]:
         """By metric and system: a column for the best hypothesis, then any for the oracle to choose from."""
-        lines, weighed = list(map(best_text, segments[len(inputs) :])), map(weights.weigh, segments[: len(inputs)])
+        lines, weighed = (
+            list(map(best_text, segments[len(inputs) :])),
+            map(weights.weigh, segments[: len(inputs)]),
+        )
         choices = [[best_text(one), *(oracle_candidates(one, lines) if oracle else ())] for one in weighed]
         every, cuts = [text for some in choices for text in some], np.cumsum(list(map(len, choices)))[:-1]
         return [np.split(judge.statistics(every, lines), cuts, axis=1) for judge in judges]
@@ -77,8 +80,12 @@ def score(
             first, best = (np.stack([s[index][k][:, 0] for s in by_segment], axis=1) for k in (0, system))
             p_value = paired_p_value(judge, first, best, settings.seed) if system else None
             chosen = zip(own, oracle_choices(own, judge), strict=True) if oracle else None
-            limit = chosen and judge.corpus_score(np.stack([columns[:, at] for columns, at in chosen], axis=1))
-            scores.append(Score(one.name, judge.name, judge.corpus_score(best), signatures[index], p_value, limit))
+            limit = chosen and judge.corpus_score(
+                np.stack([columns[:, at] for columns, at in chosen], axis=1)
+            )
+            scores.append(
+                Score(one.name, judge.name, judge.corpus_score(best), signatures[index], p_value, limit)
+            )
     return scores
 
 

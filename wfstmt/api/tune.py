@@ -1,17 +1,17 @@
 """`tune_rescore` and `tune_mbr`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from wfstmt.api.arguments import as_sources, language_of, open_references, require_segments
+from wfstmt.api.arguments import as_sources, language_of, open_references, require_segments, take_arguments
 from wfstmt.api.mbr import MbrSettings, prepare_mbr, split_evidence
 from wfstmt.api.rescore import Models
 from wfstmt.arrays import Floats
-from wfstmt.errors import UsageError, log
+from wfstmt.errors import UsageError
 from wfstmt.files import PathLike
 from wfstmt.formats.opening import Source, open_input
 from wfstmt.job import Job
@@ -20,13 +20,12 @@ from wfstmt.lattice.table import TOTAL
 from wfstmt.mbr.lattices import LinearBleu
 from wfstmt.metrics.choice import metric_named
 from wfstmt.metrics.metric import Metric
-from wfstmt.options import Options, check_choice
+from wfstmt.options import check_choice
 from wfstmt.rescoring.model import Context
 from wfstmt.tuning.features import OPTIMIZERS, merged, starting_weights, tune_weights
 from wfstmt.tuning.trials import Trial, outputs_of, precision_and_ratio, statistics_of
 from wfstmt.weights import Weights
 
-Kind = TypeVar("Kind", Models, MbrSettings)
 WORD_PENALTIES = (0.0, -0.02, 0.02, -0.05, 0.05, -0.1, 0.1, 0.2)
 
 
@@ -68,12 +67,16 @@ def tune_rescore(
 
     def featured(position: int, segments: list[Segment]) -> tuple[list[Segment], list[str]]:
         context = Context(options, "" if models.source is None else best_text(segments[len(inputs)]))
-        return [rescorer.rescore(position, one, context) for one in segments[: len(inputs)]], judge.references(segments)
+        return [
+            rescorer.rescore(position, one, context) for one in segments[: len(inputs)]
+        ], judge.references(segments)
 
     runs, lines = zip(*job.map(featured), strict=True)
     segments, start = [merged(one) for one in runs], starting_weights([one[0] for one in runs])
     if merge:  # Each run's totals come from its own weights, so they cannot be compared.
-        start = {name: start.get(name, 0.0) for one in segments for name in one.columns if name != TOTAL} or start
+        start = {
+            name: start.get(name, 0.0) for one in segments for name in one.columns if name != TOTAL
+        } or start
     tuned = Weights(tune_weights(segments, lines, judge.metric, start, optimizer, restarts, options.seed))
     first = Weights(start).weigh if merge else lambda segment: segment
     before, after = (
@@ -116,33 +119,36 @@ def tune_mbr(
         return Trial((scale,) * systems, (1.0,) * systems, gain)
 
     def best_of(trials: list[Trial]) -> tuple[Trial, Floats]:
-        scores = judge.try_all(lambda segments: outputs_of(trials, decoder, *split_evidence(segments, weights)))
+        scores = judge.try_all(
+            lambda segments: outputs_of(trials, decoder, *split_evidence(segments, weights))
+        )
         gains = judge.metric.gains(scores.sum(axis=2))
         return trials[int(gains.argmax())], judge.metric.sign * gains[[0, gains.argmax()]]
 
     scales, statistics = zip(*job.map(first_pass), strict=True)
     precision, ratio = precision_and_ratio(np.hstack(statistics))
     penalties = WORD_PENALTIES if decoder.utility is None else (0.0,)
-    gains = [LinearBleu(settings.precision or precision, settings.ratio or ratio, penalty) for penalty in penalties]
+    gains = [
+        LinearBleu(settings.precision or precision, settings.ratio or ratio, penalty) for penalty in penalties
+    ]
     grid = [None, *(float(np.median(scales)) * 2.0 ** np.arange(-4, 4)).tolist()]
-    best, (before, _) = best_of([trial(settings.scale, decoder.gain), *(trial(s, g) for s in grid for g in gains)])
+    best, (before, _) = best_of(
+        [trial(settings.scale, decoder.gain), *(trial(s, g) for s in grid for g in gains)]
+    )
     nearby = [replace(best.gain, word_penalty=best.gain.word_penalty + step / 2) for step in penalties[:5]]
-    best, (_, after) = best_of([trial(best.scales[0] and best.scales[0] * f, g) for f in (1, 0.7, 1.4) for g in nearby])
+    best, (_, after) = best_of(
+        [trial(best.scales[0] and best.scales[0] * f, g) for f in (1, 0.7, 1.4) for g in nearby]
+    )
     found = replace(settings, scale=best.scales[0], **({} if decoder.utility else vars(best.gain)))
     return judge.finish(replace(weights, settings={"mbr": found.given}), "mbr", before, after)
-
-
-def take_arguments(kind: type[Kind], arguments: dict[str, Any]) -> tuple[Kind, Options]:
-    """Those of `kind`, and the options."""
-    own = {field.name for field in fields(kind)}
-    rest = Options(**{name: value for name, value in arguments.items() if name not in own})
-    return kind(**{name: value for name, value in arguments.items() if name in own}), rest
 
 
 class Judge:
     """A tuning job's metric and references, which are its last inputs."""
 
-    def __init__(self, job: Job, references: int, metric: str, lowercase: bool, *outputs: PathLike | None) -> None:
+    def __init__(
+        self, job: Job, references: int, metric: str, lowercase: bool, *outputs: PathLike | None
+    ) -> None:
         require_segments(job)
         job.protect_inputs(*outputs)
         self.job, self.count, self.lowercase, language = job, references, lowercase, language_of(job, -1)
@@ -161,11 +167,14 @@ class Judge:
         return np.stack(list(self.job.map(scored)), axis=2)
 
     def finish(self, weights: Weights, tuned: str, before: float, after: float, **notes: Any) -> Weights:
-        """Sign the weights, report the scores, and write the file if one is wanted."""
+        """Sign the weights, and write the file if one is wanted."""
         signature = {"tuned": tuned, "metric": self.metric.name, "lowercase": self.lowercase, **notes}
-        signature |= {"segments": len(self.job.positions), "references": self.count, "seed": self.job.options.seed}
+        signature |= {
+            "segments": len(self.job.positions),
+            "references": self.count,
+            "seed": self.job.options.seed,
+        }
         weights = replace(weights, signature=signature | {"before": float(before), "after": float(after)})
-        log.info(f"{self.metric.name} on the tuning set: {before:.2f} before, {after:.2f} after")
         if self.job.options.output:
             weights.write(self.job.options.output)
         return weights

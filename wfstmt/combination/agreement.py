@@ -12,7 +12,14 @@ from wfstmt.combination.classifier import Table, array_from_data, array_to_data
 from wfstmt.combination.trie_kernels import ORDERS
 from wfstmt.indexing import number_keys
 
-_PRIOR_TRIALS = 3.0
+_PRIOR_TRIALS, _BLOCKS = 3.0, 8
+# What a segment leaves in a memory: hashes, and by how much each one's label beat its votes.
+Trace = tuple[Longs, Floats]
+
+
+def voted_posteriors(ballot: Ballot, weights: Floats) -> Floats:
+    """Roughly the chance that a reference has each item, from the votes alone."""
+    return (weights @ ballot.votes) * 0.85**ballot.order
 
 
 def system_agreement(ballot: Ballot) -> Floats:
@@ -38,7 +45,10 @@ def item_features(ballot: Ballot, weights: Floats) -> Table:
     plain_gram = plain_word[grams.word]
     for nodes in grams.levels[1:]:
         prefix, word = grams.prefix[nodes], grams.word[nodes]
-        weakest[nodes], total[nodes] = np.minimum(weakest[prefix], by_node[word]), total[prefix] + by_node[word]
+        weakest[nodes], total[nodes] = (
+            np.minimum(weakest[prefix], by_node[word]),
+            total[prefix] + by_node[word],
+        )
         traits[nodes] += traits[prefix]
         plain_gram[nodes] += plain_gram[prefix] * 1_000_003
     alike = number_keys(plain_gram)[0]
@@ -77,20 +87,23 @@ class Memory:
     surplus: Table
 
     @classmethod
-    def of(cls, hashes: Longs, surplus: Floats) -> "Memory":
-        distinct, which, trials = np.unique(hashes, return_inverse=True, return_counts=True)
-        kept = trials > 1
-        return cls(distinct[kept], trials[kept].astype(np.float32), np.bincount(which, surplus)[kept].astype(np.float32))
+    def of(cls, traces: Sequence[Trace]) -> "Memory":
+        hashes, surplus = map(np.concatenate, zip((np.zeros(0, np.int64), np.zeros(0)), *traces, strict=True))
+        which, distinct = number_keys(hashes)
+        trials, total = np.bincount(which).astype(np.float32), np.bincount(which, surplus).astype(np.float32)
+        kept = np.flatnonzero(trials > 1)
+        kept = kept[np.argsort(distinct[kept])]
+        return cls(distinct[kept], trials[kept], total[kept])
 
-    def features(self, ballot_hashes: Longs, parts: Longs) -> Table:
-        """For each item and for its prefix and suffix, whose rows are `parts` or -1."""
-        found = np.zeros((len(ballot_hashes) + 1, 2), np.float32)
+    def recall(self, hashes: Longs) -> Table:
+        """Two features for each hash."""
+        found = np.zeros((len(hashes), 2), np.float32)
         if len(self.hashes):
-            places = np.minimum(self.hashes.searchsorted(ballot_hashes), len(self.hashes) - 1)
-            known = self.hashes[places] == ballot_hashes
-            found[:-1, 0] = known * 4 * self.surplus[places] / (self.trials[places] + _PRIOR_TRIALS)
-            found[:-1, 1] = known * np.log1p(self.trials[places]) / 2
-        return np.hstack([found[:-1], found[parts[0]], found[parts[1]]])
+            places = np.minimum(self.hashes.searchsorted(hashes), len(self.hashes) - 1)
+            known = self.hashes[places] == hashes
+            found[:, 0] = known * 4 * self.surplus[places] / (self.trials[places] + _PRIOR_TRIALS)
+            found[:, 1] = known * np.log1p(self.trials[places]) / 2
+        return found
 
     def to_data(self) -> dict[str, Any]:
         return {name: array_to_data(values) for name, values in vars(self).items()}
@@ -111,18 +124,31 @@ class Examples:
     labels: Bools | None = None
 
     @classmethod
-    def of(cls, ballot: Ballot, weights: Floats, references: Sequence[str] = ()) -> "Examples":
+    def of(
+        cls, ballot: Ballot, weights: Floats, references: Sequence[str] = (), lowercase: bool = False
+    ) -> "Examples":
         shorter = np.stack([ballot.grams.prefix[ballot.node], ballot.grams.suffix[ballot.node]])
-        labels = ballot.held_by(ballot.encode(references)).any(axis=0) if references else None
+        labels = ballot.in_references(references, lowercase) if references else None
         parts = np.where(shorter > 0, ballot.firsts[shorter], -1)
-        # Roughly the chance that the reference has an n-gram, from the votes alone.
-        expected = (weights @ ballot.votes) * 0.85**ballot.order
-        return cls(item_features(ballot, weights), ballot.hashes(), parts, expected, labels)
+        return cls(
+            item_features(ballot, weights), ballot.hashes(), parts, voted_posteriors(ballot, weights), labels
+        )
+
+    @property
+    def trace(self) -> Trace:
+        assert self.labels is not None
+        return self.hashes, self.labels - self.votes
 
     def table(self, memory: Memory) -> Table:
-        return np.hstack([self.rows, memory.features(self.hashes, self.parts)])
+        """The features, with what is remembered of each item and of its prefix and suffix."""
+        found = np.vstack([memory.recall(self.hashes), np.zeros((1, 2), np.float32)])
+        return np.hstack([self.rows, found[:-1], *found[self.parts]])
 
 
-def memory_of(examples: Sequence[Examples]) -> Memory:
-    labelled = [(one.hashes, one.labels - one.votes) for one in examples if one.labels is not None]
-    return Memory.of(*map(np.concatenate, zip((np.zeros(0, np.int64), np.zeros(0)), *labelled, strict=True)))
+def held_out_memories(traces: Sequence[Trace]) -> list[Memory]:
+    """For each segment, a memory of the other blocks of lines: neighbours share a document, and would flatter it."""
+    block = (np.arange(len(traces)) * _BLOCKS // len(traces)).tolist()
+    memories = {
+        own: Memory.of([t for t, b in zip(traces, block, strict=True) if b != own]) for own in set(block)
+    }
+    return [memories[own] for own in block]

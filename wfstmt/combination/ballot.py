@@ -1,6 +1,7 @@
 """One segment's hypotheses from all the systems, and the n-grams that they vote for."""
 
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
@@ -18,7 +19,9 @@ from wfstmt.text.sequences import Sequences
 from wfstmt.text.tokenizer import Tokenizer
 
 _QUOTES = str.maketrans("“”„«»‘’`–—，。：；！？（）", '"""""' + "'''--,.:;!?()")
-_CLASSES = [regex.compile(p) for p in (r"^[^\p{L}\p{N}]+$", r"^\p{Lu}", r"\p{N}", r"[“”‘’«»]|^&\w+;", r"^[\"']|'")]
+_CLASSES = [
+    regex.compile(p) for p in (r"^[^\p{L}\p{N}]+$", r"^\p{Lu}", r"\p{N}", r"[“”‘’«»]|^&\w+;", r"^[\"']|'")
+]
 
 
 class Ballot:
@@ -37,12 +40,16 @@ class Ballot:
         self.tokenizer, self.texts = tokenizer, [text for one in lists for text in one.texts]
         self.system = np.repeat(np.arange(len(lists)), list(map(len, lists)))
         self.shares = np.zeros((len(self.texts), len(lists)))
-        chances = [list_posteriors(*pair) if len(pair[0]) > 1 else [1.0] for pair in zip(lists, scales, strict=True)]
+        chances = [
+            list_posteriors(*pair) if len(pair[0]) > 1 else [1.0] for pair in zip(lists, scales, strict=True)
+        ]
         self.shares[np.arange(len(self.texts)), self.system] = np.concatenate(chances)
         self.forms = [tokenizer.forms(text) if text.strip() else [] for text in self.texts]
         lattice = chains(self.forms, tokenizer.word)
         self.words, self.grams = lattice.words, expand(lattice, ORDERS).grams
-        self.sentences = Sequences(lattice.label[lattice.label > END], starts_of(np.array(list(map(len, self.forms)))))
+        self.sentences = Sequences(
+            lattice.label[lattice.label > END], starts_of(np.array(list(map(len, self.forms))))
+        )
         keys = self.grams.prefix.astype(np.int64) << 32 | self.grams.word
         order = np.argsort(keys).astype(np.int32)
         # The trie's children, as sorted (prefix, word) keys and their nodes.
@@ -61,6 +68,20 @@ class Ballot:
 
     def held_by(self, sentences: Sequences) -> Bools:
         return self.counts(sentences)[:, self.node] >= self.occurrence
+
+    def in_references(self, references: Sequence[str], lowercase: bool) -> Bools:
+        """Whether some reference has each item."""
+        if not lowercase:
+            return self.held_by(self.encode(references)).any(axis=0)
+        words, most = [word.lower() for word in self.words], Counter[tuple[str, ...]]()
+        for line in map(self.tokenizer.words, map(str.lower, references)):
+            most |= Counter(
+                tuple(line[i : i + n]) for n in range(1, ORDERS + 1) for i in range(len(line) - n + 1)
+            )
+        counts = [
+            most[tuple(words[label] for label in self.grams.labels(node))] for node in self.node.tolist()
+        ]
+        return np.array(counts) >= self.occurrence
 
     def encode(self, lines: Sequence[str]) -> Sequences:
         """Other lines as labels. A word that no hypothesis has is one past the last."""
@@ -81,8 +102,7 @@ class Ballot:
 
     @cached_property
     def word_traits(self) -> Floats:
-        """For each word: is it punctuation, capitalised, numeric, in curly or straight quotes; and its log length."""
-        return np.array(list(map(_traits, self.words)))
+        return np.array(list(map(word_traits, self.words)))
 
     def hashes(self) -> Longs:
         """A number for each item that is the same in every segment."""
@@ -105,5 +125,6 @@ def plain(word: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def _traits(word: str) -> tuple[float, ...]:
+def word_traits(word: str) -> tuple[float, ...]:
+    """Is it punctuation, capitalised, numeric, in curly or straight quotes; and its log length."""
     return *(float(bool(pattern.search(word))) for pattern in _CLASSES), float(np.log1p(len(word))) / 2

@@ -26,7 +26,15 @@ class Classifier:
 
     @classmethod
     def fit(
-        cls, rows: Table, labels: Bools, *, hidden: int, epochs: int, decay: float, networks: int = 1, seed: int = 0
+        cls,
+        rows: Table,
+        labels: Bools,
+        *,
+        hidden: int,
+        epochs: int,
+        decay: float,
+        networks: int = 1,
+        seed: int = 0,
     ) -> "Classifier":
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
@@ -41,13 +49,18 @@ class Classifier:
         epochs = max(epochs, min(200, 600 * _BATCH // len(rows)))
         for index in range(networks):
             sizes, batch = (hidden,) if hidden else (), min(_BATCH, len(rows))
-            model = MLPClassifier(sizes, alpha=decay, batch_size=batch, learning_rate_init=0.003, random_state=seed + index)
+            model = MLPClassifier(
+                sizes, alpha=decay, batch_size=batch, learning_rate_init=0.003, random_state=seed + index
+            )
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)
                 model.set_params(max_iter=epochs - 1, n_iter_no_change=epochs).fit(standard, labels)
                 # A last pass with small steps lets the weights settle, which also calibrates the output.
                 model.set_params(warm_start=True, max_iter=1, learning_rate_init=0.0004).fit(standard, labels)
-            layers = [np.vstack(pair).astype(np.float32) for pair in zip(model.coefs_, model.intercepts_, strict=True)]
+            layers = [
+                np.vstack(pair).astype(np.float32)
+                for pair in zip(model.coefs_, model.intercepts_, strict=True)
+            ]
             layers[0][:-1] /= spread[:, None]
             layers[0][-1] -= mean @ layers[0][:-1]
             fitted.append(layers)
@@ -75,7 +88,11 @@ class Classifier:
 
 
 def array_to_data(array: NDArray[Any]) -> dict[str, Any]:
-    return {"type": array.dtype.str, "shape": list(array.shape), "base64": base64.b64encode(array.tobytes()).decode()}
+    return {
+        "type": array.dtype.str,
+        "shape": list(array.shape),
+        "base64": base64.b64encode(array.tobytes()).decode(),
+    }
 
 
 def array_from_data(data: Mapping[str, Any]) -> NDArray[Any]:

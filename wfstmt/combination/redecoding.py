@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from wfstmt.arrays import Floats, Ints
-from wfstmt.combination.agreement import Examples, Memory, system_agreement
+from wfstmt.arrays import Floats, Longs
+from wfstmt.combination.agreement import Examples, Memory, voted_posteriors
 from wfstmt.combination.ballot import Ballot
 from wfstmt.combination.classifier import Classifier
 from wfstmt.combination.network import Network
 from wfstmt.combination.search import AttestedPaths
 from wfstmt.combination.surface import Writer, faults
 from wfstmt.combination.trie_kernels import ORDERS
+from wfstmt.combination.voting import choose_skeletons
 from wfstmt.lattice.nbest import NBest
-from wfstmt.metrics.chrf import Chrf
 from wfstmt.text.sequences import Sequences
 
-WORD_GAINS = (-0.45, -0.2, -0.7)
-SKELETONS = 1
-DEFAULT_FEATURES = {"gain": 1.0, "words": -0.45, "short": -0.5, "long": 0.0, "chrf": 0.0, "spliced": 0.0, "skeleton": 0.0}
+UNTUNED_FEATURES = {"gain": 1.0, "words": -0.9}
+# The search runs with the weight of `words` times each of these, so that its finds differ in length.
+_LENGTH_FACTORS = (1.0, 0.35, 1.75)
 
 
 @dataclass(frozen=True)
@@ -43,60 +43,92 @@ class LearnedPosteriors:
 
 @dataclass(frozen=True)
 class Redecoder:
-    """`weights` add up to 1 over the systems, and `order_gains` are 1 / (4 × precision), as in linear BLEU."""
+    """Finds candidates and describes them.
+
+    Attributes:
+        weights: The systems', adding up to 1.
+        order_gains: What a match of each order is worth: 1 / (4 × precision), as in linear BLEU.
+        word_gain: What a word is worth in the search.
+        features: The weights that choose among the candidates.
+        is_literal: List the paths of the network composed with its filter by pynini, instead of searching.
+    """
 
     weights: Floats
     names: Sequence[str]
+    skeleton: str = "mbr"
     posteriors: LearnedPosteriors | None = None
-    order_gains: Sequence[float] = (0.38, 0.6, 0.9, 1.3)
-    features: Mapping[str, float] = field(default_factory=lambda: DEFAULT_FEATURES)
+    order_gains: Sequence[float] = (1.0, 0.85, 0.7, 0.65)
+    word_gain: float = -0.9
+    features: Mapping[str, float] = field(default_factory=lambda: UNTUNED_FEATURES)
+    is_literal: bool = False
 
     def item_posteriors(self, ballot: Ballot) -> Floats:
         if self.posteriors:
             return self.posteriors.predict(Examples.of(ballot, self.weights))
-        return untuned_posteriors(ballot, self.weights)
+        return voted_posteriors(ballot, self.weights)
 
-    def candidates(self, ballot: Ballot, posteriors: Floats) -> tuple[NBest, Network]:
-        """The systems' own lines and the clean finds, with their features; and the first skeleton's network."""
+    def candidates(self, ballot: Ballot, posteriors: Floats) -> tuple[NBest, list[Network]]:
+        """The systems' own lines and the finds, with their features; and the networks.
+
+        A candidate is dropped if it has a kind of fault that the line to beat does not have. That is the
+        weightiest system's line, or the skeleton if that one is empty or has run away.
+        """
         gains = posteriors * np.array([0, *self.order_gains])[ballot.order]
         mass, lengths = ballot.shares @ self.weights, ballot.sentences.lengths
-        usual = _weighted_median(lengths, mass)
-        usual = float(np.average(np.clip(lengths, 0.7 * usual, 1.3 * usual), weights=mass))
-        merit = ballot.holds @ gains + WORD_GAINS[0] * lengths - 0.5 * np.maximum(usual - lengths, 0)
-        ranking = np.lexsort((-mass, -merit.round(9))).astype(np.int32)
-        networks = [Network.build(ballot, skeleton) for skeleton in ranking[:SKELETONS].tolist()]
-        found = [paths.best(gains, word_gain) for paths in map(AttestedPaths.of, networks) for word_gain in WORD_GAINS]
-        writer = Writer(ballot, np.lexsort((-merit, -mass)).astype(np.int32))
-        sentences = Sequences.joined([ballot.sentences, *found])
-        distinct = {sentences[row].tobytes(): row for row in reversed([*ranking.tolist(), *range(len(mass), len(sentences))])}
-        rows = np.array(sorted(distinct.values(), key=lambda row: (row != ranking[0], row)))
+        usual, is_sound = _usual_length(lengths, mass)
+        merit = np.where(
+            is_sound, ballot.holds @ gains + self.word_gain * np.maximum(lengths, usual), -np.inf
+        )
+        skeletons = choose_skeletons(ballot, mass * is_sound, merit, self.skeleton)
+        networks = [Network.build(ballot, row) for row in skeletons]
+        preference = np.lexsort((-merit, -mass.round(9), ~is_sound)).astype(np.int32)
+        sentences = Sequences.joined(
+            [ballot.sentences, *(some for one in networks for some in self._finds(one, gains))]
+        )
+        wanted = [*preference[is_sound[preference]].tolist(), *range(len(mass), len(sentences))]
+        firsts: dict[bytes, int] = {}
+        for row in wanted:
+            firsts.setdefault(sentences[row].tobytes(), row)
+        rows, writer = np.array(list(firsts.values())), Writer(ballot, preference)
         texts = [writer.text(sentences[row]) for row in rows.tolist()]
-        held, size = ballot.held_by(sentences)[rows].astype(np.float64), sentences.lengths[rows].astype(np.float64)
-        votes = held @ ballot.votes.T / ORDERS
+        flags = np.array(list(map(faults, texts)))
+        clean = np.flatnonzero((flags <= flags[0]).all(axis=1))
+        rows, sentences = rows[clean], sentences.take(rows[clean])
+        held, size = ballot.held_by(sentences).astype(np.float64), sentences.lengths.astype(np.float64)
         features = {
             "gain": held @ gains,
             "words": size,
             "short": np.maximum(usual - size, 0),
             "long": np.maximum(size - usual, 0),
-            "chrf": _chrf_consensus(texts, ballot.texts, mass) * usual / 100,
             "spliced": (rows >= len(mass)).astype(np.float64),
-            "skeleton": (rows == ranking[0]).astype(np.float64),
-            **{f"votes.{name}": column for name, column in zip(self.names, votes.T, strict=True)},
+            "skeleton": (rows == skeletons[0]).astype(np.float64),
+            **{
+                f"votes.{name}": held @ votes / ORDERS
+                for name, votes in zip(self.names, ballot.votes, strict=True)
+            },
         }
-        allowed = faults(ballot.texts[writer.preference[0]])
-        clean = np.flatnonzero([(faults(text) <= allowed).all() for text in texts]).astype(np.int32)
-        return NBest(texts, np.zeros(len(texts)), features).take(clean), networks[0]
+        return NBest([texts[row] for row in clean], np.zeros(len(rows)), features), networks
+
+    def _finds(self, network: Network, gains: Floats) -> list[Sequences]:
+        if self.is_literal:
+            from wfstmt.combination.transducers import attested_paths
+
+            return [attested_paths(network, network.ballot.shares @ self.weights)]
+        paths = AttestedPaths.of(network)
+        return [paths.best(gains, self.word_gain * factor) for factor in _LENGTH_FACTORS]
 
 
-def untuned_posteriors(ballot: Ballot, weights: Floats) -> Floats:
-    return (weights @ ballot.votes) * 0.85**ballot.order
+def _usual_length(lengths: Longs, mass: Floats) -> tuple[float, Any]:
+    """The weighted mean length of the sound hypotheses, and which those are.
 
-
-def _weighted_median(values: Ints, weights: Floats) -> float:
-    order = np.argsort(values)
-    return float(values[order][np.cumsum(weights[order]).searchsorted(weights.sum() / 2)])
-
-
-def _chrf_consensus(texts: Sequence[str], references: Sequence[str], mass: Floats) -> Floats:
-    rows = Chrf().pairwise([*texts, *references], len(texts), range(len(texts), len(texts) + len(references)))
-    return mass @ np.array(list(rows))
+    One is unsound if it is far shorter or longer than the median, where most agree with that median.
+    """
+    voters = lengths[mass > 0]
+    median = float(np.median(voters[voters > 0])) if 2 * (voters > 0).sum() >= len(voters) else 0.0
+    is_sound = (
+        (mass > 0)
+        & (lengths <= 3 * median + 8)
+        & (lengths >= median / 3 - 3)
+        & ((lengths > 0) | (median == 0))
+    )
+    return float(np.average(lengths[is_sound], weights=mass[is_sound])), is_sound

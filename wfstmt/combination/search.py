@@ -41,9 +41,13 @@ class AttestedPaths:
         grams, firsts, room = network.ballot.grams, np.empty(len(starts), np.int64), 64 * len(words)
         while True:
             arcs = np.empty((5, room), np.int32)
-            count = spell_out(words, starts, *network.ballot.children, grams.suffix, grams.order, ATTESTED, arcs, firsts)
+            count = spell_out(
+                words, starts, *network.ballot.children, grams.suffix, grams.order, ATTESTED, arcs, firsts
+            )
             if count >= 0:
-                return cls(network, arcs[0, :count], arcs[1, :count], arcs[2, :count], arcs[3, :count], firsts)
+                return cls(
+                    network, arcs[0, :count], arcs[1, :count], arcs[2, :count], arcs[3, :count], firsts
+                )
             room *= 8
 
     @property
@@ -98,7 +102,9 @@ def _search(
                     if firsts[node] < firsts[node + 1]:
                         gain += gains[item] if item < firsts[node + 1] else -_EXCESS
                     node = suffix[node]
-                words = trail[slot, entry, 2] * 1_000_003 + label[arc] if label[arc] else trail[slot, entry, 2]
+                words = (
+                    trail[slot, entry, 2] * 1_000_003 + label[arc] if label[arc] else trail[slot, entry, 2]
+                )
                 hope, place = gain + ahead[target[arc]], 0
                 for other in range(kept):
                     hope = -np.inf if here[other, 2] == words else hope

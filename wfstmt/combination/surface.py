@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -13,7 +14,9 @@ from wfstmt.lattice.symbols import BEGIN
 _PAIRS = dict(zip("([{（【《「『“«", ")]}）】》」』”»", strict=True))
 _MARKS = re.compile("[" + re.escape("".join([*_PAIRS, *_PAIRS.values(), '"'])) + "]")
 _SINGLE_QUOTE = re.compile(r"(?<!\w)['‘’]|(?<![\ws])['’](?!\w)|(?<=[^\Ws])['’](?!\w)")
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1)
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]|[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1
+)
 _NO_SPACE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff00-\uffef]")
 
 
@@ -36,14 +39,19 @@ class Writer:
 
     @cached_property
     def _whole(self) -> dict[bytes, str]:
-        return {self.ballot.sentences[row].tobytes(): self.ballot.texts[row] for row in self.preference[::-1].tolist()}
+        return {
+            self.ballot.sentences[row].tobytes(): self.ballot.texts[row]
+            for row in self.preference[::-1].tolist()
+        }
 
     def text(self, labels: Ints) -> str:
         if (whole := self._whole.get(labels.tobytes())) is not None:
             return whole
         padded, forms = [BEGIN, BEGIN, *labels.tolist()], self._forms
         contexts = zip(padded, padded[1:], padded[2:], strict=False)
-        return "".join([forms.get(key) or forms.get(key[1:]) or self._new_neighbour(*key[1:]) for key in contexts]).strip()
+        return "".join(
+            [forms.get(key) or forms.get(key[1:]) or self._new_neighbour(*key[1:]) for key in contexts]
+        ).strip()
 
     def _new_neighbour(self, before: int, label: int) -> str:
         previous, word = self.ballot.words[before], self.ballot.words[label]
@@ -66,7 +74,7 @@ def is_unpaired(text: str) -> bool:
 def repeats(text: str) -> tuple[bool, bool, bool]:
     """Whether a word or two is said twice in a row, and whether a phrase of three words, or of four, is said twice."""
     words = _WORD.findall(text.lower())
-    pairs = list(zip(words, words[1:], strict=False))
+    pairs = list(pairwise(words))
     stutters = any(a == b for a, b in pairs) or any(a == b for a, b in zip(pairs, pairs[2:], strict=False))
     phrases = (list(zip(pairs, later, strict=False)) for later in (words[2:], pairs[2:]))
     three, four = (len(set(some)) < len(some) for some in phrases)
@@ -77,4 +85,6 @@ def faults(text: str) -> Ints:
     """The kinds of damage in a line, as flags."""
 
     mixes_quotes = bool(re.search("[\"']", text) and re.search("[“”‘’]", text))
-    return np.array([is_unpaired(text), len(_SINGLE_QUOTE.findall(text)) % 2, mixes_quotes, *repeats(text)], np.int32)
+    return np.array(
+        [is_unpaired(text), len(_SINGLE_QUOTE.findall(text)) % 2, mixes_quotes, *repeats(text)], np.int32
+    )

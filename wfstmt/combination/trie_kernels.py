@@ -35,7 +35,15 @@ def count_grams(labels: Ints, starts: Longs, keys: Longs, nodes: Ints, suffix: I
 
 @kernel
 def spell_out(
-    words: Ints, starts: Longs, keys: Longs, nodes: Ints, suffix: Ints, order: Ints, least: int, arcs: Ints, firsts: Longs
+    words: Ints,
+    starts: Longs,
+    keys: Longs,
+    nodes: Ints,
+    suffix: Ints,
+    order: Ints,
+    least: int,
+    arcs: Ints,
+    firsts: Longs,
 ) -> int:
     """Compose slots of `words`, where 0 is epsilon, with the trie, keeping only paths on which every n-gram of
     order `least` is in it. Returns the number of arcs, or -1 for lack of room.
@@ -59,7 +67,12 @@ def spell_out(
                     return -1
                 if state_with[context] < stop:
                     state_with[context], arcs[4, states], states = states, context, states + 1
-                arcs[0, count], arcs[1, count], arcs[2, count], arcs[3, count] = state, state_with[context], word, gram
+                arcs[0, count], arcs[1, count], arcs[2, count], arcs[3, count] = (
+                    state,
+                    state_with[context],
+                    word,
+                    gram,
+                )
                 count += 1
         first = stop
     firsts[len(starts) - 1] = count

@@ -45,14 +45,21 @@ class Lexicon(StoredModel):
 
     def table(self, source: Sequence[str], target: Sequence[str], *, inverse: bool = False) -> Floats:
         """A row for each source word and a column for each target word, both after one for the empty word."""
-        rows, columns = (np.append(EMPTY_WORD, one.ids(w)) for one, w in zip(self._words, (source, target), strict=True))
+        rows, columns = (
+            np.append(EMPTY_WORD, one.ids(w)) for one, w in zip(self._words, (source, target), strict=True)
+        )
         keys, pairs = pair_keys(rows[:, None], columns), self._pairs[inverse]
         places = np.minimum(pairs.keys.searchsorted(keys), len(pairs.keys) - 1)
-        return np.maximum(np.where(pairs.keys[places] == keys, pairs.probabilities[places], 0), FLOOR, dtype=np.float64)
+        return np.maximum(
+            np.where(pairs.keys[places] == keys, pairs.probabilities[places], 0), FLOOR, dtype=np.float64
+        )
 
 
 def write_lexicon(
-    draft: ModelDraft, words: Sequence[GrowingVocabulary], tokenizer: Tokenizer, directions: Sequence[WordPairs]
+    draft: ModelDraft,
+    words: Sequence[GrowingVocabulary],
+    tokenizer: Tokenizer,
+    directions: Sequence[WordPairs],
 ) -> None:
     words[0].store(draft, "source")
     words[1].store(draft, "target")
@@ -67,7 +74,11 @@ def write_lexicon(
 
 
 def read_word_table(
-    path: PathLike, words: Sequence[GrowingVocabulary], inverse: bool, vocabularies: Sequence[PathLike], encoding: str
+    path: PathLike,
+    words: Sequence[GrowingVocabulary],
+    inverse: bool,
+    vocabularies: Sequence[PathLike],
+    encoding: str,
 ) -> WordPairs:
     """A Moses lexical table or a GIZA t-table, which has numbers for words if GIZA's `vocabularies` are given.
 
@@ -75,7 +86,7 @@ def read_word_table(
     """
     rows = []
     for number, line in enumerate(read_lines(path, encoding), 1):
-        if found := re.fullmatch(r"\s*([^ \t]+)[ \t]+([^ \t]+)[ \t]+([01]?\.?\d*(?<=\d)(?:[eE]-\d+)?)", line):
+        if found := re.fullmatch(r"\s*([^ \t]+)[ \t]+([^ \t]+)[ \t]+(\d?\.?\d+(?:[eE]-\d+)?)", line):
             rows.append((found[1], found[2], float(found[3])))
         elif line:
             raise DataError(f"{path}, line {number}: not two words and a probability")
@@ -89,7 +100,9 @@ def read_word_table(
     ids = []
     for side, column in enumerate(columns):
         if vocabularies:
-            names = dict(line.split(" ")[:2] for line in read_lines(vocabularies[side], encoding) if " " in line)
+            names = dict(
+                line.split(" ")[:2] for line in read_lines(vocabularies[side], encoding) if " " in line
+            )
             for unknown in sorted(set(column) - {"0", *names})[:1]:
                 raise DataError(f"{path} has the word number {unknown}, which {vocabularies[side]} lacks")
             column = tuple(names.get(number, "NULL") for number in column)

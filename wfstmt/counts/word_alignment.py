@@ -24,7 +24,9 @@ _EMPTY_SHARE = 0.08
 class Bitext:
     """Sentence pairs as ids, and a cell for each source and target position, the empty words included."""
 
-    def __init__(self, source: Iterable[str], target: Iterable[str], tokenizer: Tokenizer, options: Options) -> None:
+    def __init__(
+        self, source: Iterable[str], target: Iterable[str], tokenizer: Tokenizer, options: Options
+    ) -> None:
         self.words = GrowingVocabulary(), GrowingVocabulary()
         self.source, self.target = (
             Sequences.joined(list(words.encode(lines, tokenizer, options)))
@@ -34,7 +36,9 @@ class Bitext:
             raise DataError(f"the source has {len(self.source):,} lines and the target {len(self.target):,}")
         self._starts = starts_of((self.source.lengths + 1) * (self.target.lengths + 1))
         self._cells, known = np.empty(self._starts[-1], np.int32), list[Longs]()
-        cuts = np.unique([*self._starts.searchsorted(np.arange(0, self._starts[-1], _BLOCK_CELLS)), len(self.source)])
+        cuts = np.unique(
+            [*self._starts.searchsorted(np.arange(0, self._starts[-1], _BLOCK_CELLS)), len(self.source)]
+        )
         spans = [slice(self._starts[first], self._starts[stop]) for first, stop in pairwise(cuts)]
         for (first, stop), span in zip(pairwise(cuts), spans, strict=True):
             source_part, target_part = self.source.part(first, stop), self.target.part(first, stop)
@@ -57,8 +61,26 @@ class Bitext:
         scratch = np.empty(other.lengths.max(initial=0) + 1)
         for _ in range(iterations):
             table[:, 1] = 0.0
-            _expect(self._cells, self._starts, explained.starts, other.starts, inverse, tension, table, links, scratch)
-            table[:, 0] = table[:, 1] / np.maximum(np.bincount(given, table[:, 1]), 1e-300)[given]
+            _expect(
+                self._cells,
+                self._starts,
+                explained.starts,
+                other.starts,
+                inverse,
+                tension,
+                table,
+                links,
+                scratch,
+            )
+            counts, totals = table[:, 1], np.bincount(given, table[:, 1])
+            if tension:  # Variational Bayes keeps a rare word from explaining everything around it.
+                from scipy.special import digamma
+
+                counts, totals = (
+                    np.exp(digamma(counts + 0.01)),
+                    np.exp(digamma(np.bincount(given, counts + 0.01) + 1e-9)),
+                )
+            table[:, 0] = counts / np.maximum(totals, 1e-300)[given]
         return WordPairs(self.keys, table[:, 0].copy()), links
 
 

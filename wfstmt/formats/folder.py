@@ -1,10 +1,10 @@
 """The folder of lattices that one stage hands to the next, written so that a run can resume.
 
-    manifest.json   the format version, the weights, the segments' positions, and whether the run finished
-    words.txt       the word map
-    N.fst           segment N as a stock OpenFst acceptor, with the total cost
-    N.features      its feature columns and surface forms: a line of JSON, then the columns' bytes
-    journal.jsonl   what the run has produced for each finished segment
+manifest.json   the format version, the weights, the segments' positions, and whether the run finished
+words.txt       the word map
+N.fst           segment N as a stock OpenFst acceptor, with the total cost
+N.features      its feature columns and surface forms: a line of JSON, then the columns' bytes
+journal.jsonl   what the run has produced for each finished segment
 """
 
 import json
@@ -59,8 +59,12 @@ def read_segment(folder: Path, number: int, word_map: Mapping[int, str] | None =
     with open_binary(folder / f"{number}.fst") as stream:
         table = read_table(Cursor(stream.read()))
     if len(cost) != len(table.label):
-        raise DataError(f"{number}.fst no longer fits {number}.features; read edited machines as {folder}/%d.fst")
-    lattice = Lattice(replace(table, cost=cost, features=features), word_map or read_word_map(folder / _WORDS))
+        raise DataError(
+            f"{number}.fst no longer fits {number}.features; read edited machines as {folder}/%d.fst"
+        )
+    lattice = Lattice(
+        replace(table, cost=cost, features=features), word_map or read_word_map(folder / _WORDS)
+    )
     features = dict(lattice.features)
     # Forms are stored from 1, so that 0 is none.
     form = (features.pop(_FORM) - 1).astype(np.int32) if _FORM in features else None
@@ -70,7 +74,9 @@ def read_segment(folder: Path, number: int, word_map: Mapping[int, str] | None =
 class FolderWriter:
     """Writes segments in order. It keeps those of an earlier run with the same `fingerprint`."""
 
-    def __init__(self, path: PathLike, positions: range, fingerprint: str, weights: Mapping[str, float]) -> None:
+    def __init__(
+        self, path: PathLike, positions: range, fingerprint: str, weights: Mapping[str, float]
+    ) -> None:
         self.folder, self.next_number = Path(path), positions.start + 1
         self.manifest: dict[str, Any] = {"kind": "lattices", "version": FORMAT_VERSION, "weights": weights}
         self.manifest |= {"first": positions.start + 1, "last": positions.stop, "fingerprint": fingerprint}
@@ -109,7 +115,10 @@ class FolderWriter:
             described["forms"] = segment.forms
             features |= {} if segment.form is None else {_FORM: segment.form + 1.0}
             # The rows follow the machine's: by source, then the final weight.
-            order, matrix = group_by(segment.source, segment.states)[0], np.zeros((len(features) + 1, segment.arcs + 1))
+            order, matrix = (
+                group_by(segment.source, segment.states)[0],
+                np.zeros((len(features) + 1, segment.arcs + 1)),
+            )
             for row, column in zip(matrix, [segment.cost, *features.values()], strict=True):
                 column.take(order, out=row[:-1], mode="clip")
         with (self.folder / f"{self.next_number}.features").open("wb") as stream:
@@ -141,7 +150,9 @@ class FolderWriter:
 
     def _clear(self) -> None:
         for file in [self.folder / _JOURNAL, self.folder / _WORDS, *self.folder.iterdir()]:
-            if file.name in (_JOURNAL, _WORDS) or (file.stem.isdecimal() and file.suffix in (".fst", ".features")):
+            if file.name in (_JOURNAL, _WORDS) or (
+                file.stem.isdecimal() and file.suffix in (".fst", ".features")
+            ):
                 file.unlink(missing_ok=True)
 
 

@@ -74,7 +74,9 @@ def _states(line: str) -> Any:
 
 def write(position: int, lattice: Lattice) -> str:
     states: list[list[str]] = [[] for _ in range(lattice.states - 1)]
-    for source, target, label, cost in zip(lattice.source, lattice.target, lattice.label, lattice.cost, strict=True):
+    for source, target, label, cost in zip(
+        lattice.source, lattice.target, lattice.label, lattice.cost, strict=True
+    ):
         word = lattice.words[label] if label > END else _EPSILON
         states[source].append(f"({word!r},{0 - cost:.10g},{target - source}),")
     return "(" + "".join(f"({''.join(arcs)})," for arcs in states) + ")\n"

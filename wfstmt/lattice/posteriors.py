@@ -51,7 +51,9 @@ class PathCounter:
         for first in range(0, len(nodes), _LANES):
             block, later = nodes[first : first + _LANES], np.zeros(_LANES)
             *graph, states = self._graph_for(block)
-            _later_occurrences(*graph, self._masks(block), transitions, flow, np.zeros(states * _LANES), later)
+            _later_occurrences(
+                *graph, self._masks(block), transitions, flow, np.zeros(states * _LANES), later
+            )
             counts[block] -= later[: len(block)]
 
     def _graph_for(self, block: Ints) -> tuple[Ints, Ints, Ints, int]:
@@ -72,7 +74,7 @@ def _set_masks(block: Ints, suffix: Ints, masks: Longs) -> None:
     """Set bit `b` for each node that ends in the n-gram `block[b]`."""
     for bit in range(len(block)):
         masks[block[bit]] = 1 << bit
-    for node in range(block[0], len(masks)):
+    for node in range(1, len(masks)):
         masks[node] |= masks[suffix[node]]
 
 

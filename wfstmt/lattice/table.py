@@ -54,9 +54,7 @@ class ArcTable:
         return cls(len(states), 0, columns[0], columns[1], columns[2], cost, None, features, symbols)
 
     @classmethod
-    def of_arcs(
-        cls, arcs: Iterable[tuple[int, int, int, int, float]], finals: Iterable[int]
-    ) -> "ArcTable":
+    def of_arcs(cls, arcs: Iterable[tuple[int, int, int, int, float]], finals: Iterable[int]) -> "ArcTable":
         """A transducer from (source, target, input, output, cost) rows. State 0 is the start."""
         rows = [*arcs, *((state, -1, 0, 0, 0.0) for state in finals)]
         columns = np.array(rows, np.float64).reshape(-1, 5).T

@@ -64,7 +64,9 @@ def decode_literally(
         nodes = expansion.grams.levels[order - 1]
         names = gram_symbols(expansion.grams, lattice.words, nodes)
         mapping = mapping_transducer(expansion, order).arcsort("ilabel")
-        counting = to_pynini(replace(from_pynini(counting_transducer(nodes)), symbols=names, input_symbols=names), "log64")
+        counting = to_pynini(
+            replace(from_pynini(counting_transducer(nodes)), symbols=names, input_symbols=names), "log64"
+        )
         mapped = pynini.compose(evidence, mapping).project("output").set_output_symbols(None)
         found = _output_posteriors(pynini.compose(mapped, counting.arcsort("ilabel")), len(expansion.grams))
         node_of = {mbr.grams.labels(node): node for node in level.tolist()}

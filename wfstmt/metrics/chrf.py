@@ -29,11 +29,15 @@ class Chrf(Metric):
         best = np.argmax([self.gains(one) for one in each], axis=0)
         return np.stack(each)[best, :, np.arange(len(hypotheses))].T.copy()
 
-    def against_each(self, texts: Sequence[str], hypotheses: int, references: Sequence[int]) -> Iterator[Floats]:
+    def against_each(
+        self, texts: Sequence[str], hypotheses: int, references: Sequence[int]
+    ) -> Iterator[Floats]:
         words = [(text.lower() if self.lowercase else text).split() for text in texts]
         squeezed = list(map("".join, words))
         characters = np.frombuffer("".join(squeezed).encode("utf-32-le"), np.int32).copy()
-        parts = [GramSets(Sequences(characters, starts_of(np.array(list(map(len, squeezed))))), CHARACTER_ORDERS)]
+        parts = [
+            GramSets(Sequences(characters, starts_of(np.array(list(map(len, squeezed))))), CHARACTER_ORDERS)
+        ]
         if self.word_orders:
             parts.append(GramSets(Sequences.encode(list(map(_split_punctuation, words))), self.word_orders))
         totals = np.concatenate([part.totals for part in parts])

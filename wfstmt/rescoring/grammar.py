@@ -41,13 +41,18 @@ class Grammar:
             else:
                 self.table = table = from_pynini(grammar)
             assert table.inputs is not None
-            sides = (table.inputs, table.input_symbols or table.symbols), (table.label, table.symbols or table.input_symbols)
+            sides = (
+                (table.inputs, table.input_symbols or table.symbols),
+                (table.label, table.symbols or table.input_symbols),
+            )
             self.sides = []
             for labels, symbols in sides:
                 if not symbols or not set(labels.tolist()) <= {EPSILON, *symbols}:
                     raise DataError("a grammar needs a symbol table that names all its labels; attach one")
                 distinct, numbers = np.unique(labels, return_inverse=True)
-                self.sides.append(([symbols[label] if label else None for label in distinct.tolist()], numbers))
+                self.sides.append(
+                    ([symbols[label] if label else None for label in distinct.tolist()], numbers)
+                )
             self.known = set(map(unescape, (sides[0][1] or {}).values())) - {OTHER, *RESERVED}
             if table.start < 0 or table.cost is None or not (table.cost > -np.inf).all():
                 raise DataError("a grammar needs a start state and plain weights that are not NaN")
@@ -64,7 +69,11 @@ class Grammar:
             log.warning("the grammar leaves no path, so the first pass's output stands")
             first = as_list(segment, 1)
             return first.with_features({name: np.zeros(1)})
-        return replace(as_list(kept, len(segment)), sparse=segment.sparse) if isinstance(segment, NBest) else kept
+        return (
+            replace(as_list(kept, len(segment)), sparse=segment.sparse)
+            if isinstance(segment, NBest)
+            else kept
+        )
 
     def fst(self, lattice: Lattice) -> "pynini.Fst":
         return self.machine(list(lattice.words))
@@ -75,7 +84,13 @@ class Grammar:
         assert table.cost is not None
         label_of = {word: label for label, word in enumerate(words) if label > END}
         inputs, outputs = (
-            np.array([EPSILON if s is None else _WILDCARD if s == OTHER else label_of.get(unescape(s), absent) for s in symbols], np.int64)[numbers]
+            np.array(
+                [
+                    EPSILON if s is None else _WILDCARD if s == OTHER else label_of.get(unescape(s), absent)
+                    for s in symbols
+                ],
+                np.int64,
+            )[numbers]
             for symbols, numbers in self.sides
         )
         others = np.array([label for word, label in label_of.items() if word not in self.known], np.int64)
@@ -83,7 +98,10 @@ class Grammar:
         wild = np.flatnonzero((inputs == _WILDCARD) & (outputs < absent))
         rows = np.append(plain, np.repeat(wild, len(others)))
         read = np.append(inputs[plain], np.tile(others, len(wild)))
-        written, is_final = np.where(outputs[rows] == _WILDCARD, read, outputs[rows]), table.target[rows] == table.states
+        written, is_final = (
+            np.where(outputs[rows] == _WILDCARD, read, outputs[rows]),
+            table.target[rows] == table.states,
+        )
         final, start = table.states, table.states + 1
         columns = [
             [table.source[rows], [start, final]],
@@ -93,4 +111,6 @@ class Grammar:
         ]
         source, target, read, written = (np.concatenate(parts, dtype=np.int32) for parts in columns)
         cost, symbols = np.append(table.cost[rows], [0, 0]), symbol_table(words)
-        return to_pynini(ArcTable(start + 1, start, source, target, written, cost, read, {}, symbols, symbols))
+        return to_pynini(
+            ArcTable(start + 1, start, source, target, written, cost, read, {}, symbols, symbols)
+        )

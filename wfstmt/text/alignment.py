@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wfstmt.arrays import Bools, Floats, Ints, Longs
+from wfstmt.arrays import Floats, Ints, Longs
 from wfstmt.errors import DataError
 from wfstmt.text import edit_kernels
 from wfstmt.text.edit_kernels import MATCHED, ORDER, SLOT, UNIT
@@ -19,6 +19,8 @@ MAX_LENGTH = 50_000
 MAX_COST = 8.0
 TER_BEAM = 25
 TER_TRIALS = 1000
+_TER_LIMITS = np.array([TER_BEAM, TER_TRIALS, UNIT, UNIT, False])
+_LEVENSHTEIN_LIMITS = np.array([MAX_LENGTH + 2, 0, UNIT, UNIT, False])
 
 
 @dataclass(frozen=True)
@@ -39,40 +41,29 @@ class Alignment:
 class Alignments:
     """One hypothesis against many: `slots[k, w]` is the position in sequence `k` of word `w`, or -1.
 
-    `matches[k, w]` says that the same word stands there.
+    `paired[k, w]` is the word that stands there, or -1.
     """
 
     slots: Ints
-    matches: Bools
+    paired: Ints
     distances: Ints
 
 
-def levenshtein(hypothesis: Ints, reference: Ints) -> Alignment:
-    """The alignment with the fewest insertions, deletions and substitutions.
+def align_each(hypothesis: Ints, others: Sequences, *, shifts: bool = False) -> Alignments:
+    """Levenshtein's alignment of one hypothesis to each of `others`, or with `shifts`, TER's.
 
     From the end backwards, ties go to pairing two words, then to an unpaired word of the hypothesis.
     """
-    found = levenshtein_many(hypothesis, Sequences(_ints(reference), np.array([0, len(reference)])))
-    return Alignment(np.arange(len(hypothesis), dtype=np.int32), found.slots[0], float(found.distances[0]))
-
-
-def levenshtein_many(hypothesis: Ints, others: Sequences) -> Alignments:
-    """`levenshtein` of one hypothesis against each of `others`, in one call."""
     hypothesis = _ints(hypothesis)
-    costs, skips, band, notes, tables = _workspace(len(hypothesis), _longest(others))
+    costs, skips, *scratch = _workspace(len(hypothesis), _longest(others))
+    limits = _TER_LIMITS if shifts else _LEVENSHTEIN_LIMITS
     slots = np.empty((len(others), len(hypothesis)), np.int32)
     distances = np.empty(len(others), np.int32)
     edit_kernels.align_each(
-        hypothesis, others.symbols, others.starts, costs, skips, band, notes, tables[0], slots, distances
+        hypothesis, others.symbols, others.starts, costs, skips, limits, *scratch, slots, distances
     )
-    paired = np.append(others.symbols, -1)[others.starts[:-1, None] + slots]
-    return Alignments(slots, (slots >= 0) & (paired == hypothesis), distances)
-
-
-def ter_alignment(hypothesis: Ints, reference: Ints) -> Alignment:
-    """The alignment that TER's search finds. Its cost is sacrebleu's number of edits."""
-    _check_size(len(hypothesis), len(reference))
-    return _search(np.not_equal.outer(hypothesis, reference), np.ones(len(reference)), _TER_LIMITS)
+    paired = np.where(slots >= 0, np.append(others.symbols, -1)[others.starts[:-1, None] + slots], -1)
+    return Alignments(slots, paired, distances)
 
 
 def ter_edits(hypotheses: Sequences, references: Sequences) -> Ints:
@@ -106,9 +97,6 @@ def align_to_slots(
     trials = TER_TRIALS + 30 * costs.shape[1] if trials is None else trials
     limits = np.array([beam, trials, round(match_below * UNIT), max(1, round(shift_cost * UNIT)), True])
     return _search(costs.T, skip_costs, limits)
-
-
-_TER_LIMITS = np.array([TER_BEAM, TER_TRIALS, UNIT, UNIT, False])
 
 
 def _search(word_costs: Floats, skip_costs: Floats, limits: Longs) -> Alignment:

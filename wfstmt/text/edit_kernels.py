@@ -131,7 +131,7 @@ def search(
         _forward(costs, skips, band, order, changed, n, rows)
         _trace(costs, rows, n, m, match, notes)
         best, best_to, has_rest = (least_gain, 0, 0, 0), -1, False
-        for start in range(n):
+        for start in range(n if budget > 0 else 0):
             centre = start if limits[4] == 0 else start * m // n
             for slot in range(max(0, centre - MAX_SHIFT_DISTANCE), min(m, centre + MAX_SHIFT_DISTANCE + 1)):
                 if costs[order[start], slot] >= match:
@@ -207,21 +207,19 @@ def align_each(
     starts: Longs,
     costs: Ints,
     skips: Ints,
+    limits: Longs,
     band: Ints,
     notes: Ints,
-    rows: Ints,
+    tables: Ints,
     slots: Ints,
     distances: Ints,
 ) -> None:
-    """Fill `slots[k]` and `distances[k]` with the Levenshtein alignment of `words` to each other sequence."""
+    """Fill `slots[k]` and `distances[k]` with the alignment of `words` to each other sequence."""
     n = len(words)
     for k in range(len(starts) - 1):
         other = others[starts[k] : starts[k + 1]]
-        m = len(other)
         _compare(words, other, costs)
-        _begin(n, m, m + 2, skips, band, notes[ORDER], rows)
-        _forward(costs, skips, band, notes[ORDER], n - n, n, rows)
-        _trace(costs, rows, n, m, skips[0], notes)
-        distances[k] = rows[n, m] // UNIT
+        cost, shifts = search(costs, skips, n, len(other), limits, band, notes, tables)
+        distances[k] = cost // UNIT + shifts
         for i in range(n):
-            slots[k, i] = notes[SLOT, i]
+            slots[k, notes[ORDER, i]] = notes[SLOT, i]

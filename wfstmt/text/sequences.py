@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from wfstmt.arrays import Ints, Longs
-from wfstmt.indexing import starts_of
+from wfstmt.indexing import ranges, starts_of
 
 Word = TypeVar("Word", bound=Hashable)
 
@@ -53,3 +53,7 @@ class Sequences:
         """The sequences from `first` up to `stop`, without a copy of their symbols."""
         starts = self.starts[first : stop + 1]
         return Sequences(self.symbols[starts[0] : starts[-1]], starts - starts[0])
+
+    def take(self, indices: Longs) -> "Sequences":
+        lengths = self.lengths[indices]
+        return Sequences(self.symbols[ranges(self.starts[indices], lengths)], starts_of(lengths))

@@ -5,6 +5,8 @@ A *form* is a token as it was written, with the white space before it. A *word* 
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 
 import regex
 
@@ -31,6 +33,7 @@ _TOKEN = "|".join(
 )
 _WORDS = regex.compile(_TOKEN, regex.V1)
 _FORMS = regex.compile(rf"\s*+(?:{_TOKEN})(?:\s++\Z)?|\s++", regex.V1)
+_words_of_piece = lru_cache(maxsize=1 << 15)(_WORDS.findall)
 _SPLIT_WORDS = re.compile(rf"[^{SPACES}]+")
 _SPLIT_FORMS = re.compile(rf"[{SPACES}]*+[^{SPACES}]+(?:[{SPACES}]++\Z)?|[{SPACES}]+")
 _WHITE_SPACE = "".join(regex.findall(r"\s", "".join(map(chr, range(0x3001)))))
@@ -61,5 +64,10 @@ class Tokenizer:
 
     def words(self, line: str) -> list[str]:
         """The words of `line`, without their spacing."""
-        words = (_SPLIT_WORDS if self.tokenized else _WORDS).findall(line)
+        if self.tokenized:
+            words = list(filter(None, line.split(" "))) if line.isprintable() else _SPLIT_WORDS.findall(line)
+        elif "<" in line or "{" in line:
+            words = _WORDS.findall(line)
+        else:  # Only tags and placeholders span spaces, so each piece's tokens can be remembered.
+            words = list(chain.from_iterable(map(_words_of_piece, line.split(" "))))
         return [word.lower() for word in words] if self.lowercase else words

@@ -35,5 +35,7 @@ def expected_training(data: TuningSet, start: Floats, pull: float = 5.0, sharpne
         slope = data.features.T @ (worth - chances * np.repeat(np.add.reduceat(worth, firsts), sizes)) / units
         return pull / len(sizes) * change @ change - gains[0], 2 * pull / len(sizes) * change - slope
 
-    found = optimize.minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options={"maxiter": 150})
+    found = optimize.minimize(
+        loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options={"maxiter": 150}
+    )
     return start + found.x / units / scale

@@ -63,7 +63,9 @@ def starting_weights(segments: Sequence[Segment]) -> dict[str, float]:
     if (rows[:, 1:] @ parts - rows[:, 0]).std() >= 0.02 * rows[:, 0].std():
         return weights
     total = weights.pop(TOTAL)
-    return weights | {name: weights[name] + total * part for name, part in zip(own, parts.tolist(), strict=True)}
+    return weights | {
+        name: weights[name] + total * part for name, part in zip(own, parts.tolist(), strict=True)
+    }
 
 
 def merged(lists: Sequence[Segment]) -> Segment:
@@ -74,10 +76,18 @@ def merged(lists: Sequence[Segment]) -> Segment:
     if len(runs) < len(lists):
         raise UsageError("only N-best lists can be merged; tune on one set of lattices")
     names = list(dict.fromkeys(name for run in runs for name in run.columns))
-    features = {name: np.concatenate([run.columns.get(name, np.zeros(len(run))) for run in runs]) for name in names}
+    features = {
+        name: np.concatenate([run.columns.get(name, np.zeros(len(run))) for run in runs]) for name in names
+    }
     texts = [text for run in runs for text in run.texts]
     sparse = frozenset[str]().union(*(run.sparse for run in runs))
-    whole = replace(runs[-1], texts=texts, cost=np.concatenate([run.cost for run in runs]), features=features, sparse=sparse)
+    whole = replace(
+        runs[-1],
+        texts=texts,
+        cost=np.concatenate([run.cost for run in runs]),
+        features=features,
+        sparse=sparse,
+    )
     keys = zip(texts, *(column.tolist() for name, column in features.items() if name != TOTAL), strict=True)
     return whole.take(np.array(sorted({key: row for row, key in enumerate(keys)}.values()), np.int32))
 

@@ -20,10 +20,18 @@ def oracle_candidates(segment: Segment, references: Sequence[str]) -> list[str]:
     if isinstance(segment, Lattice):
         expansion = expand(segment, ORDERS)
         grams, label_of = expansion.grams, {word: label for label, word in enumerate(segment.words)}
-        lines = [[label_of.get(w) for w in Tokenizer(split).words(r)] for r in references for split in (False, True)]
-        wanted = {tuple(line[i : i + n]) for line in lines for n in range(1, ORDERS + 1) for i in range(len(line))}
+        lines = [
+            [label_of.get(w) for w in Tokenizer(split).words(r)]
+            for r in references
+            for split in (False, True)
+        ]
+        wanted = {
+            tuple(line[i : i + n]) for line in lines for n in range(1, ORDERS + 1) for i in range(len(line))
+        }
         hits = np.array([node > 0 and grams.labels(node) in wanted for node in range(len(grams))])
-        for ratio, penalty in ((ratio, penalty) for ratio in (1.0, 1.5) for penalty in (0, 0.3, 0.6, 1, 1.5, 2.5)):
+        for ratio, penalty in (
+            (ratio, penalty) for ratio in (1.0, 1.5) for penalty in (0, 0.3, 0.6, 1, 1.5, 2.5)
+        ):
             gains = grams.with_suffixes(hits * ratio ** (grams.order - 1.0) - penalty * (grams.order == 1))
             texts.append(expansion.lattice.text(expansion.row[best_path(expansion, -gains[expansion.gram])]))
     return list(dict.fromkeys(texts))

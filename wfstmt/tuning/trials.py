@@ -23,7 +23,10 @@ class Trial:
 
 
 def outputs_of(
-    trials: Sequence[Trial], decoder: MbrDecoder, evidence: Sequence[Segment], hypotheses: Segment | None = None
+    trials: Sequence[Trial],
+    decoder: MbrDecoder,
+    evidence: Sequence[Segment],
+    hypotheses: Segment | None = None,
 ) -> list[str]:
     """One segment's output in each trial."""
     if decoder.utility is None:

@@ -19,7 +19,11 @@ class TuningSet:
     hypothesis. Each path's statistics are worked out when it first wins, and remembered."""
 
     def __init__(
-        self, segments: Sequence[Segment], references: Sequence[Sequence[str]], names: Sequence[str], metric: Metric
+        self,
+        segments: Sequence[Segment],
+        references: Sequence[Sequence[str]],
+        names: Sequence[str],
+        metric: Metric,
     ) -> None:
         self.segments, self.references, self.names, self.metric = segments, references, names, metric
         self.firsts = starts_of(np.array([len(segment.cost) for segment in segments]))
@@ -63,16 +67,22 @@ class TuningSet:
         for index, group in groupby(zip(owners, new, strict=True), lambda pair: pair[0]):
             segment, first, paths = self.segments[index], self.firsts[index], [path for _, path in group]
             if isinstance(segment, Lattice):
-                rows = (found.rows[found.starts[path] : found.starts[path + 1]][::-1] - first for path in paths)
+                rows = (
+                    found.rows[found.starts[path] : found.starts[path + 1]][::-1] - first for path in paths
+                )
                 texts: Sequence[str] = list(map(segment.text, rows))
                 learned = [keys[path] for path in paths]
             else:
                 texts, learned = segment.texts, self._salts[first : first + len(segment)].tolist()
-            self._known.update(zip(learned, self.metric.statistics(texts, self.references[index]).T, strict=True))
+            self._known.update(
+                zip(learned, self.metric.statistics(texts, self.references[index]).T, strict=True)
+            )
         return np.array([self._known[key] for key in keys]).T
 
 
-def _feature_matrix(segments: Sequence[Segment], names: Sequence[str], firsts: Longs) -> "Floats | sparse.csr_array":
+def _feature_matrix(
+    segments: Sequence[Segment], names: Sequence[str], firsts: Longs
+) -> "Floats | sparse.csr_array":
     """Dense, unless there are many features."""
     column_of = {name: column for column, name in enumerate(names)}
     pieces = [
@@ -86,6 +96,10 @@ def _feature_matrix(segments: Sequence[Segment], names: Sequence[str], firsts: L
         for first, column, values in pieces:
             matrix[first : first + len(values), column] = values
         return matrix
-    entries = [(values[rows], first + rows, np.full(len(rows), column)) for first, column, values in pieces for rows in values.nonzero()]
+    entries = [
+        (values[rows], first + rows, np.full(len(rows), column))
+        for first, column, values in pieces
+        for rows in values.nonzero()
+    ]
     values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
     return sparse.csr_array((values, (rows, columns)), shape=(firsts[-1], len(names)))

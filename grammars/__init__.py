@@ -1,0 +1,1 @@
+"""Language-specific pynini grammars. They are not part of the installed package."""

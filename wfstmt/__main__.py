@@ -1,0 +1,3 @@
+from wfstmt.cli.main import main
+
+main()

@@ -1,0 +1,239 @@
+"""`tune_combine`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from wfstmt import runner
+from wfstmt.api.arguments import Systems, open_references, take_arguments
+from wfstmt.api.combine import Choices, Setup, decoder_for, make_combiner
+from wfstmt.api.mbr import MbrSettings
+from wfstmt.api.tune import WORD_PENALTIES, Judge
+from wfstmt.arrays import Floats
+from wfstmt.combination.agreement import Examples
+from wfstmt.combination.ballot import Ballot
+from wfstmt.combination.combiner import METHODS, Combiner
+from wfstmt.errors import DataError
+from wfstmt.formats.opening import Source
+from wfstmt.lattice.nbest import NBest
+from wfstmt.lattice.segment import Segment, best_text, default_scale
+from wfstmt.mbr.lattices import LinearBleu
+from wfstmt.metrics.bleu import MATCHES, TOTALS
+from wfstmt.rescoring.model import Context
+from wfstmt.tuning.posteriors import FOLDS, learn_posteriors
+from wfstmt.tuning.selection import select, tune_choice
+from wfstmt.tuning.trials import Trial, outputs_of, precision_and_ratio
+from wfstmt.tuning.tuning_set import TuningSet
+from wfstmt.weights import Weights
+
+# A system's weight is exp(sharpness × its score).
+_SHARPNESS, _NETWORK_SHARPNESS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.6), 0.5
+_WORD_GAIN = -0.6
+# Searching each system's own weight and scale takes trials in proportion to the systems.
+_FEW_SYSTEMS = 6
+
+
+def tune_combine(
+    systems: Systems,
+    references: Source | Sequence[Source],
+    *,
+    metric: str = "bleu",
+    lowercase: bool = False,
+    **arguments: Any,
+) -> Weights:
+    """Choose the method, unless it is given, and the weights for `combine`, by cross-validation.
+
+    Where no method beats the best system on held-out lines, the weights select that system. The signature has
+    each system's score and each method's held-out gain. The arguments are as for `combine` and `tune_rescore`.
+    """
+    own = {field.name for field in fields(Choices)}
+    choices, rest = (
+        Choices(**{k: v for k, v in arguments.items() if k in own}),
+        {k: v for k, v in arguments.items() if k not in own},
+    )
+    texts = open_references(references, take_arguments(MbrSettings, rest)[1])
+    setup = Setup.of(systems, choices, rest, texts)
+    judge = Judge(setup.job, len(texts), metric, lowercase)
+    if len(setup.job.positions) < FOLDS:
+        raise DataError(f"cross-validation needs at least {FOLDS} segments")
+    tuner = _Tuner(setup, judge)
+    found = {method: tuner.tune(method) for method in ([choices.method] if choices.method else METHODS)}
+    best, names, sign = int(tuner.gains.argmax()), setup.combiner.redecoder.names, judge.metric.sign
+    chosen = max(found, key=lambda method: found[method].held_out)
+    outcome = found[chosen]
+    if not choices.method and outcome.held_out <= tuner.gains[best]:
+        chosen, outcome = (
+            f"{names[best]} alone",
+            _Outcome(tuner.gains[best], {"method": "network"}, np.eye(len(names))[best]),
+        )
+    combine = {
+        "systems": list(names),
+        "weights": outcome.weights.tolist(),
+        "tokenized": setup.job.options.tokenized,
+    }
+    combine |= {"skeleton": setup.combiner.redecoder.skeleton, **outcome.settings}
+    weights = replace(
+        setup.own_weights, settings={"mbr": (outcome.mbr or setup.mbr).given, "combine": combine}
+    )
+    held_out = {method: round(one.held_out - float(tuner.gains[best]), 4) for method, one in found.items()}
+    notes = {"chosen": chosen, "scores": (sign * tuner.gains).tolist(), "held_out_gains": held_out}
+    return judge.finish(weights, "combine", sign * tuner.gains[best], tuner.replay(weights), **notes)
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    held_out: float
+    settings: dict[str, Any]
+    weights: Floats
+    mbr: MbrSettings | None = None
+
+
+class _Tuner:
+    def __init__(self, setup: Setup, judge: Judge) -> None:
+        self.setup, self.judge, self.combiner = setup, judge, setup.combiner
+
+        def first_pass(_: int, segments: list[Segment]) -> tuple[Floats, Floats, list[float], bool]:
+            systems, lines = setup.split(segments)[0], judge.references(segments)
+            texts = list(map(best_text, systems))
+            statistics = judge.metric.statistics(texts, lines), judge.bleu.statistics(texts, lines)
+            return *statistics, list(map(default_scale, systems)), any(one.cost.any() for one in systems)
+
+        own, bleu, scales, are_scored = zip(*setup.job.map(first_pass), strict=True)
+        self.gains, self.scales, self.is_scored = (
+            judge.metric.gains(sum(own)),
+            np.median(scales, axis=0),
+            any(are_scored),
+        )
+        self.best_bleu: Floats = np.sum(bleu, axis=0)[:, [self.gains.argmax()]]
+
+    def tune(self, method: str) -> _Outcome:
+        return (
+            self._network()
+            if method == "network"
+            else self._mbr(method)
+            if method in ("nbest", "lmbr")
+            else self._voting(method)
+        )
+
+    def replay(self, weights: Weights) -> float:
+        """The score of `combine` on the tuning set with the finished weights."""
+        combiner = make_combiner(
+            self.setup.job,
+            self.combiner.redecoder.names,
+            weights,
+            Choices(),
+            MbrSettings(),
+            self.combiner.models,
+        )[0]
+        statistics = self.judge.try_all(
+            lambda segments: [combiner.combine(0, *self.setup.split(segments)).text]
+        )
+        return self.judge.metric.corpus_score(statistics[:, 0])
+
+    def _weights(self, sharpness: float) -> Floats:
+        weights = np.exp(sharpness * (self.gains - self.gains.max()))
+        return weights / weights.sum()
+
+    def _with(self, method: str, **changes: Any) -> Combiner:
+        return replace(self.combiner, method=method, redecoder=replace(self.combiner.redecoder, **changes))
+
+    def _voting(self, method: str) -> _Outcome:
+        combiners = [self._with(method, weights=self._weights(sharpness)) for sharpness in _SHARPNESS]
+
+        def outputs(segments: list[Segment]) -> list[str]:
+            systems = self.setup.split(segments)[0]
+            ballot, lists = self.combiner.ballot(systems), self.combiner.lists(systems)
+            return [one.vote(ballot, lists)[0].text for one in combiners]
+
+        best, held_out = select(self.judge.try_all(outputs), self.judge.metric)
+        return _Outcome(held_out, {"method": method}, combiners[best].weights)
+
+    def _mbr(self, method: str) -> _Outcome:
+        settings, size = self.setup.mbr, len(self.gains)
+        decoder = decoder_for(method, settings, self.setup.job)
+        precision, ratio = precision_and_ratio(self.best_bleu)
+        penalties = WORD_PENALTIES if method == "lmbr" else (0.0,)
+        gains = [
+            LinearBleu(settings.precision or precision, settings.ratio or ratio, penalty)
+            for penalty in penalties
+        ]
+
+        def best_of(trials: list[Trial]) -> tuple[Trial, float]:
+            statistics = self.judge.try_all(
+                lambda segments: outputs_of(trials, decoder, self.setup.split(segments)[0])
+            )
+            index, held_out = select(statistics, self.judge.metric)
+            return trials[index], held_out
+
+        def scaled(values: Sequence[Any], factor: float, system: int | None = None) -> tuple[Any, ...]:
+            return tuple(
+                value * factor if system in (None, index) else value for index, value in enumerate(values)
+            )
+
+        scales = [
+            tuple(self.combiner.scales),
+            *(scaled(self.scales.tolist(), 2.0**k) for k in range(-3, 3) if self.is_scored),
+        ]
+        mixtures = [
+            tuple(self._weights(sharpness).tolist())
+            for sharpness in (_SHARPNESS[::2] if self.is_scored else _SHARPNESS)
+        ]
+        best, held_out = best_of([Trial(s, w, gain) for s in scales for w in mixtures for gain in gains])
+        if self.is_scored and size <= _FEW_SYSTEMS:
+            start = tuple(own or usual for own, usual in zip(best.scales, self.scales.tolist(), strict=True))
+            moves = [(system, factor) for system in range(size) for factor in (0.6, 1.6)]
+            trials = [replace(best, weights=scaled(best.weights, factor, system)) for system, factor in moves]
+            trials += [replace(best, scales=scaled(start, factor, system)) for system, factor in moves]
+            trials += [
+                replace(best, gain=replace(best.gain, word_penalty=best.gain.word_penalty + p / 2))
+                for p in penalties[1:5]
+            ]
+            best, _ = best_of([best, *trials])
+        tuned = {
+            name: s
+            for name, s in zip(self.combiner.redecoder.names, best.scales, strict=True)
+            if s is not None
+        }
+        found = replace(settings, **vars(best.gain)) if method == "lmbr" else settings
+        return _Outcome(
+            held_out, {"method": method, "scales": tuned}, np.divide(best.weights, sum(best.weights)), found
+        )
+
+    def _network(self) -> _Outcome:
+        setup, judge, options, totals = self.setup, self.judge, self.setup.job.options, self.best_bleu[:, 0]
+        order_gains = ((totals[TOTALS] + 1) / (totals[MATCHES] + 1) / 4).tolist()
+        combiner = self._with(
+            "network",
+            weights=self._weights(_NETWORK_SHARPNESS),
+            order_gains=order_gains,
+            word_gain=_WORD_GAIN,
+        )
+
+        def gather(_: int, segments: list[Segment]) -> tuple[Ballot, Examples, str, list[str]]:
+            (systems, source), lines = setup.split(segments), judge.references(segments)
+            ballot = combiner.ballot(systems)
+            return ballot, Examples.of(ballot, combiner.weights, lines, judge.lowercase), source, lines
+
+        def search(task: tuple[Ballot, Floats, str]) -> NBest:
+            return combiner.candidates(task[0], task[1], Context(options, task[2]))[0]
+
+        ballots, examples, sources, lines = zip(*setup.job.map(gather), strict=True)
+        posteriors, held_out = learn_posteriors(examples, options)
+        lists = list(runner.run(search, zip(ballots, held_out, sources, strict=True), options, len(ballots)))
+        models = [name for name in lists[0].features if name.partition(".")[0] in combiner.models]
+        data = TuningSet(lists, lines, ["gain", "words", *models], judge.metric)
+        features, gain = tune_choice(data, {"gain": 1.0, "words": _WORD_GAIN}, models)
+        learned = {
+            "features": features,
+            "order_gains": order_gains,
+            "word_gain": _WORD_GAIN,
+            **posteriors.to_data(),
+        }
+        scales = {
+            name: s
+            for name, s in zip(combiner.redecoder.names, combiner.scales, strict=True)
+            if s is not None
+        }
+        return _Outcome(gain, {"method": "network", "scales": scales, "network": learned}, combiner.weights)
