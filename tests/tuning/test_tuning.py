@@ -92,9 +92,9 @@ def test_the_weights_file_gives_the_printed_score(tmp_path, metric, optimizer, s
         )
         assert score.value == pytest.approx(tuned.signature["after"])
     assert abs(tuned.signature["after"] - tuned.signature["before"]) > 5
-    assert (
-        tuned.features["in.good"] > 3 * abs(tuned.features["in.noise"]) and tuned.features["in.flat"] == 0.5
-    )
+    assert tuned.features["in.good"] > 3 * abs(tuned.features["in.noise"]) and tuned.features[
+        "in.flat"
+    ] == pytest.approx(0.5)
 
 
 def test_tuning_is_seeded_and_merges_runs():

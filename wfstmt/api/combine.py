@@ -36,7 +36,7 @@ from wfstmt.weights import Weights
 
 # The system at rank r weighs r to this power.
 _RANK_POWER = -1.0
-_FEATURES = ("gain", "words", "short", "long", "spliced", "skeleton")
+_FEATURES = ("gain", "words", "short", "long", "spliced", "changed", "skeleton")
 
 
 def combine(
@@ -62,7 +62,8 @@ def combine(
             system has alternatives of its own.
         ranked: The systems are given best first.
         scale: For the scores of all systems, or of each by name.
-        skeleton: Whose word order a network follows: `mbr`, `cost`, or `all` for a network for each system.
+        skeleton: Whose word order a network follows: `mbr` or `cost`; or a network for each of `several`, or of
+            `all` the systems. The default is `several` for `network`, and otherwise `mbr`.
         lm, model1, source: Further features for `network`, as in `rescore`.
         explain: A file for a page that shows which system gave each word.
         confidence: A file for the confidence of each output word, as JSON Lines.
@@ -210,8 +211,8 @@ def _redecoder(
             del typed[name]
         elif not name.startswith("in."):
             raise UsageError(f"there is a weight for {name}, but the systems are {', '.join(names)}")
-    skeleton = choices.skeleton or stored.get("skeleton", "mbr")
-    check_choice("the skeleton", skeleton, SKELETONS)
+    skeleton = choices.skeleton or stored.get("skeleton")
+    check_choice("the skeleton", skeleton, (None, *SKELETONS))
     redecoder = Redecoder(
         votes / votes.sum(), names, skeleton, features=features, is_literal=options.engine == "fst"
     )

@@ -31,6 +31,8 @@ from wfstmt.weights import Weights
 # A system's weight is exp(sharpness × its score).
 _SHARPNESS, _NETWORK_SHARPNESS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.6), 0.5
 _WORD_GAIN = -0.6
+# Where the choice among candidates starts. A change must earn something, since small ones often read worse.
+_CHOICE = {"gain": 1.0, "words": _WORD_GAIN, "changed": -0.2}
 # Searching each system's own weight and scale takes trials in proportion to the systems.
 _FEW_SYSTEMS = 6
 
@@ -73,7 +75,7 @@ def tune_combine(
         "weights": outcome.weights.tolist(),
         "tokenized": setup.job.options.tokenized,
     }
-    combine |= {"skeleton": setup.combiner.redecoder.skeleton, **outcome.settings}
+    combine |= ({"skeleton": choices.skeleton} if choices.skeleton else {}) | outcome.settings
     weights = replace(
         setup.own_weights, settings={"mbr": (outcome.mbr or setup.mbr).given, "combine": combine}
     )
@@ -223,8 +225,8 @@ class _Tuner:
         posteriors, held_out = learn_posteriors(examples, options)
         lists = list(runner.run(search, zip(ballots, held_out, sources, strict=True), options, len(ballots)))
         models = [name for name in lists[0].features if name.partition(".")[0] in combiner.models]
-        data = TuningSet(lists, lines, ["gain", "words", *models], judge.metric)
-        features, gain = tune_choice(data, {"gain": 1.0, "words": _WORD_GAIN}, models)
+        data = TuningSet(lists, lines, [*_CHOICE, *models], judge.metric)
+        features, gain = tune_choice(data, _CHOICE, models)
         learned = {
             "features": features,
             "order_gains": order_gains,

@@ -26,8 +26,8 @@ arguments = group(
     ),
     option(
         "--skeleton",
-        type=choice("mbr", "cost", "all"),
-        help="Whose word order the networks follow. [default: mbr]",
+        type=choice("mbr", "cost", "several", "all"),
+        help="Whose word order the networks follow.",
     ),
     options.lm,
     options.model1,

@@ -93,7 +93,9 @@ class Combiner:
     def vote(
         self, ballot: Ballot, lists: Sequence[NBest], networks: Sequence[Network] = ()
     ) -> tuple[Result, list[Network]]:
-        networks = list(networks or voting.skeleton_networks(ballot, self.weights, self.redecoder.skeleton))
+        networks = list(
+            networks or voting.skeleton_networks(ballot, self.weights, self.redecoder.skeleton or "mbr")
+        )
         lattice = voting.voted_lattice(networks, self.weights, lists)
         labels = _shortest_path(lattice) if self.options.engine == "fst" else voting.consensus(lattice)
         if self.method == "conmbr":

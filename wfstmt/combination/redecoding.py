@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from wfstmt.arrays import Floats, Longs
+from wfstmt.arrays import Bools, Floats, Longs
 from wfstmt.combination.agreement import Examples, Memory, voted_posteriors
 from wfstmt.combination.ballot import Ballot
 from wfstmt.combination.classifier import Classifier
 from wfstmt.combination.network import Network
 from wfstmt.combination.search import AttestedPaths
-from wfstmt.combination.surface import Writer, faults
+from wfstmt.combination.surface import Writer, faults, long_words
 from wfstmt.combination.trie_kernels import ORDERS
 from wfstmt.combination.voting import choose_skeletons
 from wfstmt.lattice.nbest import NBest
@@ -55,7 +55,7 @@ class Redecoder:
 
     weights: Floats
     names: Sequence[str]
-    skeleton: str = "mbr"
+    skeleton: str | None = None
     posteriors: LearnedPosteriors | None = None
     order_gains: Sequence[float] = (1.0, 0.85, 0.7, 0.65)
     word_gain: float = -0.9
@@ -70,8 +70,9 @@ class Redecoder:
     def candidates(self, ballot: Ballot, posteriors: Floats) -> tuple[NBest, list[Network]]:
         """The systems' own lines and the finds, with their features; and the networks.
 
-        A candidate is dropped if it has a kind of fault that the line to beat does not have. That is the
-        weightiest system's line, or the skeleton if that one is empty or has run away.
+        A candidate is dropped if it has a kind of fault that the line to beat does not have, or two long
+        words fewer, which is how BLEU likes to drop meaning. That line is the weightiest one, or among equals
+        the one of most merit, leaving out those that are empty or have run away.
         """
         gains = posteriors * np.array([0, *self.order_gains])[ballot.order]
         mass, lengths = ballot.shares @ self.weights, ballot.sentences.lengths
@@ -79,7 +80,7 @@ class Redecoder:
         merit = np.where(
             is_sound, ballot.holds @ gains + self.word_gain * np.maximum(lengths, usual), -np.inf
         )
-        skeletons = choose_skeletons(ballot, mass * is_sound, merit, self.skeleton)
+        skeletons = choose_skeletons(ballot, mass * is_sound, merit, self.skeleton or "several")
         networks = [Network.build(ballot, row) for row in skeletons]
         preference = np.lexsort((-merit, -mass.round(9), ~is_sound)).astype(np.int32)
         sentences = Sequences.joined(
@@ -92,7 +93,8 @@ class Redecoder:
         rows, writer = np.array(list(firsts.values())), Writer(ballot, preference)
         texts = [writer.text(sentences[row]) for row in rows.tolist()]
         flags = np.array(list(map(faults, texts)))
-        clean = np.flatnonzero((flags <= flags[0]).all(axis=1))
+        substance = np.array(list(map(long_words, texts)))
+        clean = np.flatnonzero((flags <= flags[0]).all(axis=1) & (substance >= substance[0] - 1))
         rows, sentences = rows[clean], sentences.take(rows[clean])
         held, size = ballot.held_by(sentences).astype(np.float64), sentences.lengths.astype(np.float64)
         features = {
@@ -101,6 +103,7 @@ class Redecoder:
             "short": np.maximum(usual - size, 0),
             "long": np.maximum(size - usual, 0),
             "spliced": (rows >= len(mass)).astype(np.float64),
+            "changed": (clean > 0).astype(np.float64),
             "skeleton": (rows == skeletons[0]).astype(np.float64),
             **{
                 f"votes.{name}": held @ votes / ORDERS
@@ -118,10 +121,10 @@ class Redecoder:
         return [paths.best(gains, self.word_gain * factor) for factor in _LENGTH_FACTORS]
 
 
-def _usual_length(lengths: Longs, mass: Floats) -> tuple[float, Any]:
+def _usual_length(lengths: Longs, mass: Floats) -> tuple[float, Bools]:
     """The weighted mean length of the sound hypotheses, and which those are.
 
-    One is unsound if it is far shorter or longer than the median, where most agree with that median.
+    One is unsound if it is far shorter or longer than the median, or is empty when most are not.
     """
     voters = lengths[mass > 0]
     median = float(np.median(voters[voters > 0])) if 2 * (voters > 0).sum() >= len(voters) else 0.0
@@ -131,4 +134,5 @@ def _usual_length(lengths: Longs, mass: Floats) -> tuple[float, Any]:
         & (lengths >= median / 3 - 3)
         & ((lengths > 0) | (median == 0))
     )
+    is_sound = is_sound if is_sound.any() else mass > 0
     return float(np.average(lengths[is_sound], weights=mass[is_sound])), is_sound

@@ -14,6 +14,8 @@ from wfstmt.lattice.symbols import BEGIN
 _PAIRS = dict(zip("([{（【《「『“«", ")]}）】》」』”»", strict=True))
 _MARKS = re.compile("[" + re.escape("".join([*_PAIRS, *_PAIRS.values(), '"'])) + "]")
 _SINGLE_QUOTE = re.compile(r"(?<!\w)['‘’]|(?<![\ws])['’](?!\w)|(?<=[^\Ws])['’](?!\w)")
+_PILED_MARKS = re.compile(r"[,;:!?，。；：！？、] ?[.,;:!?，。；：！？、]")
+_LONG_WORD = regex.compile(r"[\p{L}--\p{Han}--\p{Hiragana}--\p{Katakana}]{4,}", regex.V1)
 _WORD = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]|[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1
 )
@@ -86,5 +88,17 @@ def faults(text: str) -> Ints:
 
     mixes_quotes = bool(re.search("[\"']", text) and re.search("[“”‘’]", text))
     return np.array(
-        [is_unpaired(text), len(_SINGLE_QUOTE.findall(text)) % 2, mixes_quotes, *repeats(text)], np.int32
+        [
+            is_unpaired(text),
+            len(_SINGLE_QUOTE.findall(text)) % 2,
+            mixes_quotes,
+            bool(_PILED_MARKS.search(text)),
+            text[:1].islower(),
+            *repeats(text),
+        ],
+        np.int32,
     )
+
+
+def long_words(text: str) -> int:
+    return len(_LONG_WORD.findall(text))

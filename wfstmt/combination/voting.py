@@ -15,18 +15,21 @@ from wfstmt.lattice.symbols import END
 from wfstmt.lattice.union import union
 from wfstmt.text.alignment import align_each
 
-SKELETONS = ("mbr", "cost", "all")
+SKELETONS = ("mbr", "cost", "several", "all")
 # How much of a vote depends on the word's confidence, and the confidence of no word.
 _CONFIDENCE_SHARE, _EMPTY_CONFIDENCE = 0.5, 0.7
 
 
 def choose_skeletons(ballot: Ballot, mass: Floats, merit: Floats, choice: str) -> list[int]:
-    """The hypothesis of most `merit`; the likeliest; or each system's likeliest, that of most merit first."""
-    by_merit = np.lexsort((-mass, -merit.round(9))).tolist()
-    if choice != "all":
-        return [by_merit[0] if choice == "mbr" else int(mass.argmax())]
-    tops = set(ballot.shares.argmax(axis=0).tolist())
-    return list(dict.fromkeys([by_merit[0], *(row for row in by_merit if row in tops and ballot.forms[row])]))
+    """The hypothesis of most `merit`; the likeliest; the two of most merit and the likeliest; or each system's."""
+    by_merit, likeliest = np.lexsort((-mass, -merit.round(9))).tolist(), int(mass.argmax())
+    others = {"several": [*by_merit[1:2], likeliest], "all": ballot.shares.argmax(axis=0).tolist()}.get(
+        choice, []
+    )
+    chosen = [likeliest if choice == "cost" else by_merit[0], *(row for row in others if ballot.forms[row])]
+    return [
+        row for at, row in enumerate(chosen) if all(ballot.texts[row] != ballot.texts[r] for r in chosen[:at])
+    ]
 
 
 def skeleton_networks(ballot: Ballot, weights: Floats, choice: str) -> list[Network]:

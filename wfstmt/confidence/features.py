@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wfstmt.arrays import Floats, Ints, Longs
+from wfstmt.arrays import Bools, Floats, Ints, Longs
 from wfstmt.combination.ballot import plain, word_traits
 from wfstmt.combination.classifier import Table
 from wfstmt.indexing import starts_of
@@ -22,7 +22,7 @@ from wfstmt.mbr.lattices import ORDERS, LatticeMbr
 from wfstmt.rescoring.model import Context
 from wfstmt.rescoring.model1 import Model1
 from wfstmt.rescoring.ngram import LanguageModel
-from wfstmt.text.alignment import align_each
+from wfstmt.text.alignment import Alignments, align_each
 from wfstmt.text.sequences import Sequences
 from wfstmt.text.tokenizer import Tokenizer
 
@@ -33,6 +33,18 @@ _CORE = [*LIST_FEATURES, "Posterior", *_GRAMS, "SlotPosterior", "SlotEntropy"]
 _FURTHER = [
     *(f"{name}.{side}" for side in ("ending", "starting") for name in _GRAMS),
     *("slot.empty", "slot.plain", "clipped", "count", "occurrence", "position", "length", "length.ratio"),
+    *(
+        "edits",
+        "edits.spread",
+        "drift",
+        "drift.spread",
+        "moved",
+        "before",
+        "after",
+        "near",
+        "pair.before",
+        "pair.after",
+    ),
     *("mark", "capital", "number", "curly", "straight", "characters"),
     *(f"{name}{shift}" for shift in ("-2", "-1", "+1", "+2", ".mean") for name in ("lev", "any")),
 ]
@@ -110,7 +122,8 @@ class Extractor:
         found = np.zeros((3, len(others), size + 2), np.int32)
         _compare(own, others.symbols, others.starts, *found, np.empty(others.lengths.max() + 3, np.int32))
         runs, same_place, counts = found[0], found[1, :, 1:-1], found[2, :, 1:-1]
-        aligned = align_each(own, others).paired == own
+        alignments = align_each(own, others)
+        aligned = alignments.paired == own
         listed = np.concatenate([weights @ aligned, weights @ same_place, weights @ (counts > 0)])
         ending = weights[0] @ (runs >= np.arange(1, ORDERS + 1)[:, None, None])
         if not self.nbest and any(isinstance(one, Lattice) for one in evidence):
@@ -143,6 +156,7 @@ class Extractor:
             np.broadcast_to(
                 [[length / 2], [3 * (length - weights[0] @ np.log1p(others.lengths))]], (2, size)
             ),
+            *_order_features(alignments, aligned, counts > 0, others.lengths, weights[0]),
             np.array(list(map(word_traits, words))).T,
             *(neighbours[:, shift : shift + size] for shift in (0, 1, 3, 4)),
             np.broadcast_to(neighbours[:, 2:-2].mean(axis=1, keepdims=True), (2, size)),
@@ -193,6 +207,26 @@ def posterior_confidence(features: WordFeatures) -> Floats:
     """Confidence without a model: the mean of the word's, its bigrams' and its slot's posteriors."""
     columns = [_CORE.index(name) for name in ("Posterior", "Gram2", "SlotPosterior")]
     return np.minimum(features.rows[:, columns].mean(axis=1, dtype=np.float64), 1.0)
+
+
+def _order_features(
+    alignments: Alignments, aligned: Bools, present: Bools, lengths: Longs, weights: Floats
+) -> list[Floats]:
+    """How far the evidence agrees on word order: in the sentence, around each word, and on either side of it."""
+    size = aligned.shape[1]
+    places, rates = np.arange(size), alignments.distances / np.maximum(lengths, size)
+    drift = np.abs(alignments.slots - places) * (alignments.slots >= 0) / 4
+    moved, rate, mean_drift = weights @ (present & ~aligned), weights @ rates, weights @ drift
+    running, pairs = np.cumsum(moved), np.ones(size + 1)
+    pairs[1:-1] = weights @ (aligned[:, 1:] & aligned[:, :-1])
+    window = running[np.minimum(places + 4, size - 1)] - running[np.maximum(places - 5, 0)]
+    return [
+        np.full(size, 3 * rate),
+        np.full(size, 6 * weights @ np.abs(rates - rate)),
+        np.log1p(mean_drift),
+        np.log1p(weights @ np.abs(drift - mean_drift)),
+        *(2 * moved, np.log1p(running), np.log1p(running[-1] - running), window / 2, pairs[:-1], pairs[1:]),
+    ]
 
 
 def _covering(ending: Floats) -> tuple[Floats, Floats]:

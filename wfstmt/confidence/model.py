@@ -20,7 +20,7 @@ from wfstmt.files import PathLike, open_binary, whole_file
 FORMAT_VERSION = 1
 CLASSIFIERS = ("network", "logistic", "bayes")
 _SETTINGS: dict[str, dict[str, Any]] = {
-    "network": {"hidden": 48, "epochs": 8, "decay": 0.3, "networks": 5},
+    "network": {"hidden": 96, "epochs": 5, "decay": 1.0, "networks": 5},
     "logistic": {"hidden": 0, "epochs": 12, "decay": 0.1},
 }
 _DISCOUNTS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)

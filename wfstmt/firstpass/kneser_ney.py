@@ -32,7 +32,7 @@ def write_kneser_ney(draft: ModelDraft, trie: Trie) -> None:
         suffixes.append(trie.find(level - 1, suffixes[-1][parents[level - 1]], trie.words[level].copy()))
     nodes, values = np.zeros((firsts[-1] + 1, 4), np.int32), np.zeros((firsts[-1], 2), np.float32)
     nodes[:, _CHILDREN] = firsts[-1]
-    lower = np.array([1 / (len(trie.words[1]) + 1)])
+    lower = np.array([1 / len(trie.words[1])])  # An unknown word takes the place of <s>.
     values[0, _SCORE] = np.log(lower[0])
     for level, parent, suffix in zip(levels, parents, suffixes, strict=True):
         counts, here, above = (

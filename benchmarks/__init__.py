@@ -1,0 +1,1 @@
+"""The programs that produce the figures in docs/. Each needs the public data in WFSTMT_DATA."""
