@@ -26,9 +26,7 @@ def outputs(name: str, lm: Path) -> dict[str, list[str]]:
     }
     if name.endswith("-en"):
         weights = wfstmt.tune_combine(systems(name, "tune"), references, lm=lm, method="network")
-    return found | {
-        "with lm": wfstmt.combine(test, weights=weights, lm=lm) if name.endswith("-en") else found["tuned"]
-    }
+    return found | {"with lm": wfstmt.combine(test, weights=weights, lm=lm) if name.endswith("-en") else found["tuned"]}
 
 
 def main(keep: Path) -> None:
@@ -41,9 +39,7 @@ def main(keep: Path) -> None:
     def scores() -> Iterator[list[str]]:
         rows = {}
         for name, own in found.items():
-            values = wfstmt.score(
-                own, DATA / "systems" / name / "test/reference.txt", metrics=["bleu", "chrf"]
-            )
+            values = wfstmt.score(own, DATA / "systems" / name / "test/reference.txt", metrics=["bleu", "chrf"])
             rows[name] = np.reshape([one.value for one in values], (-1, 2))
         rows["mean"] = np.mean(list(rows.values()), axis=0)
         return ([name, *(f"{bleu:.2f} / {chrf:.2f}" for bleu, chrf in row)] for name, row in rows.items())
@@ -51,16 +47,11 @@ def main(keep: Path) -> None:
     def damage(lines: list[str]) -> list[int]:
         return np.sum([[is_unpaired(line), *repeats(line)] for line in lines], axis=0).tolist()
 
-    table(
-        "BLEU / chrF", ["Set", "Best system", "Untuned", "`--ranked`", "Tuned", "Tuned with `--lm`"], scores()
-    )
+    table("BLEU / chrF", ["Set", "Best system", "Untuned", "`--ranked`", "Tuned", "Tuned with `--lm`"], scores())
     table(
         "Lines with a fault: the best system's / the tuned combination's",
         ["Set", "Unpaired quotes or brackets", "Stutter", "3 words twice", "4 words twice"],
-        (
-            [name, *map("{} / {}".format, damage(own["best"]), damage(own["tuned"]))]
-            for name, own in found.items()
-        ),
+        ([name, *map("{} / {}".format, damage(own["best"]), damage(own["tuned"]))] for name, own in found.items()),
     )
 
 

@@ -40,9 +40,7 @@ def wmt22() -> Iterator[list[str]]:
             {file.stem: tokens(file) for file in systems("wmt22-zh-en", split)},
             DATA / "systems/wmt22-zh-en" / split,
         )
-        model1 = (
-            {"model1": SCRATCH / "model1", "source": folder / "source.txt"} if classifier == "bayes" else {}
-        )
+        model1 = {"model1": SCRATCH / "model1", "source": folder / "source.txt"} if classifier == "bayes" else {}
         hypothesis, references = evidence.pop("Online-B"), tokens(folder / "reference.txt")
         return {
             "hypothesis": hypothesis,
@@ -78,9 +76,7 @@ def main() -> None:
     table(
         "moses-en-sw",
         HEADER,
-        cross_validated(
-            {"": {}}, hypothesis=evidence, evidence=[evidence], references=lists / "reference.sw"
-        ),
+        cross_validated({"": {}}, hypothesis=evidence, evidence=[evidence], references=lists / "reference.sw"),
     )
     best = wfstmt.rescore(lattices / "VECFEA", weights=lattices / "params.0", lattices=SCRATCH / "lattices")
     task = {

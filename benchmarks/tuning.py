@@ -15,10 +15,7 @@ def rows() -> Iterator[list[str]]:
         outputs = decode(LISTS, weights=weights)
         return [
             name,
-            *(
-                f"{wfstmt.score([outputs], REFERENCE, metrics=['bleu'], range=half)[0].value:.2f}"
-                for half in HALVES
-            ),
+            *(f"{wfstmt.score([outputs], REFERENCE, metrics=['bleu'], range=half)[0].value:.2f}" for half in HALVES),
         ]
 
     moses = wfstmt.Weights.read(FOLDER / "run7.dense")

@@ -79,9 +79,7 @@ def _analyser(scheme: str, counts: Counter[str]) -> pynini.Fst:
     # After the preposition l, the article loses its alef.
     if scheme == "particles":
         definite = [
-            (f"ل{word[1:]}", f"ل+ {word}", str(19.5 - math.log(counts[word])))
-            for word in long
-            if word.startswith("ال")
+            (f"ل{word[1:]}", f"ل+ {word}", str(19.5 - math.log(counts[word]))) for word in long if word.startswith("ال")
         ]
         body = preposition + stem | pynini.string_map(definite)
     else:
@@ -92,8 +90,7 @@ def _analyser(scheme: str, counts: Counter[str]) -> pynini.Fst:
             [(f"{w[:-1]}ت", w, str(20 - math.log(counts[w]))) for w in long if w.endswith("ة")]
         )
         body = (
-            preposition + (stem + pronoun.ques | feminine + pronoun)
-            | pynutil.add_weight(article, _ARTICLE_COST) + stem
+            preposition + (stem + pronoun.ques | feminine + pronoun) | pynutil.add_weight(article, _ARTICLE_COST) + stem
         )
     short = words(word for word in _SHORT_STEMS if word in counts)
     return (prefixes(_CONJUNCTIONS).ques + (body | short) | words(counts)).rmepsilon()

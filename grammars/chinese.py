@@ -37,10 +37,7 @@ def rule() -> pynini.Fst:
             number + pynutil.delete("日"),
             read_out**4 + pynini.accep("年").ques,
             month + pynutil.delete("月" + pynini.accep("份").ques),
-            pynutil.delete("百分之")
-            + number
-            + (pynini.cross("点", ".") + read_out.plus).ques
-            + pynutil.insert("%"),
+            pynutil.delete("百分之") + number + (pynini.cross("点", ".") + read_out.plus).ques + pynutil.insert("%"),
         ).optimize()
 
 

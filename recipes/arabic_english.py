@@ -34,9 +34,7 @@ def run(experiment: Experiment) -> None:
 
     def prepare(name: str) -> tuple[Path, Pair]:
         def segmented(split: str) -> Callable[[], list[str]]:
-            return lambda: [
-                segmenter(name)(tokens(arabic.normalize(line))) for line in experiment.sources(split)
-            ]
+            return lambda: [segmenter(name)(tokens(arabic.normalize(line))) for line in experiment.sources(split)]
 
         text = experiment.text(f"{name}/train.ar", lambda: map(segmenter(name), training_text()))
         return text, {split: experiment.text(f"{name}/source.{split}", segmented(split)) for split in SPLITS}
@@ -102,9 +100,7 @@ def _source_lattice(lines: tuple[str, ...]) -> wfstmt.Lattice:
     for place, spellings in enumerate(zip(*versions, strict=True)):
         for pieces in dict.fromkeys(spellings):
             states = [place, *((place, pieces, inner) for inner in range(1, len(pieces))), place + 1]
-            arcs += [
-                (a, b, escape(piece), {}) for a, b, piece in zip(states, states[1:], pieces, strict=False)
-            ]
+            arcs += [(a, b, escape(piece), {}) for a, b, piece in zip(states, states[1:], pieces, strict=False)]
     return wfstmt.Lattice(ArcTable.of_words(0, arcs))
 
 
@@ -123,9 +119,7 @@ def _words(pieces: list[str]) -> list[tuple[str, ...]]:
 
 
 def _confidence_table(experiment: Experiment, system: ladder.System, text: Path, sources: Pair) -> None:
-    model1 = experiment.step(
-        "model1", lambda path: wfstmt.train_model1(text, experiment.target, path, tokenized=True)
-    )
+    model1 = experiment.step("model1", lambda path: wfstmt.train_model1(text, experiment.target, path, tokenized=True))
     references = [list(map(english, read_lines(file))) for file in experiment.references("test")]
     lines = (1, min(_CONFIDENCE_LINES, len(references[0])))
 
@@ -137,9 +131,7 @@ def _confidence_table(experiment: Experiment, system: ladder.System, text: Path,
         return [f"{name}\t{row.aroc:.2f}\t{row.cer:.1%}\t{row.baseline:.1%}" for name, row in table.items()]
 
     saved = experiment.text("confidence.tsv", rows)
-    click.echo(
-        f"\nWord confidence from 10,000-best lists: PER tags, cross-validated on {lines[1]} test lines"
-    )
+    click.echo(f"\nWord confidence from 10,000-best lists: PER tags, cross-validated on {lines[1]} test lines")
     print_table(["", "AROC", "CER", "baseline"], (line.split("\t") for line in read_lines(saved)))
 
 

@@ -18,9 +18,7 @@ def segmented(line: str) -> str:
     # Some corpora come segmented already, in their own way.
     line = re.sub(r"(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])", "", line)
     runs = re.split(r"([\u4e00-\u9fff]+)", chinese.normalize(line))
-    pieces = (
-        " ".join(jieba.cut(run, HMM=False)) if index % 2 else tokens(run) for index, run in enumerate(runs)
-    )
+    pieces = (" ".join(jieba.cut(run, HMM=False)) if index % 2 else tokens(run) for index, run in enumerate(runs))
     return " ".join(filter(None, pieces))
 
 
@@ -34,9 +32,7 @@ def run(experiment: Experiment) -> None:
     model = ladder.train(experiment, "translator", text, experiment.target)
     systems = {name: ladder.climb(experiment, name, model, sources, name) for name in ("phrase", "hiero")}
     for name, system in systems.items():
-        experiment.table(
-            f"Chinese-English, {name} (lower-cased BLEU)", system.outputs, ["", "", "", "+1.6 to +1.9"]
-        )
+        experiment.table(f"Chinese-English, {name} (lower-cased BLEU)", system.outputs, ["", "", "", "+1.6 to +1.9"])
     experiment.table("The two systems combined", ladder.combinations(experiment, systems), ["", "+0.3"])
     ladder.real_systems(experiment)
 

@@ -61,10 +61,7 @@ class Experiment:
         return self.step(name, write)
 
     def each_split(self, name: str, make: Callable[[str, Path], Any]) -> Pair:
-        return {
-            split: self.step(f"{name}.{split}", lambda path, split=split: make(split, path))
-            for split in SPLITS
-        }  # type: ignore[misc]
+        return {split: self.step(f"{name}.{split}", lambda path, split=split: make(split, path)) for split in SPLITS}  # type: ignore[misc]
 
     def parallel(self, side: str) -> list[str]:
         folder = self.data / "parallel" / f"{self.language}-en"
@@ -128,9 +125,7 @@ def command(language: str, default_set: str, run: Callable[[Experiment], None]) 
     @click.command()
     @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
     @click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-    @click.option(
-        "--set", "test_set", default=default_set, show_default=True, help="The folder under DATA/systems."
-    )
+    @click.option("--set", "test_set", default=default_set, show_default=True, help="The folder under DATA/systems.")
     def main(data: Path, work: Path, test_set: str) -> None:
         """Run the experiment on DATA, keeping everything in WORK. Run it again to resume."""
         logging.basicConfig(format="%(message)s")

@@ -24,9 +24,7 @@ class System:
 
 
 def train(experiment: Experiment, name: str, source: Path, target: Path) -> Path:
-    return experiment.step(
-        f"{name}/model", lambda path: wfstmt.train_translator(source, target, path, tokenized=True)
-    )
+    return experiment.step(f"{name}/model", lambda path: wfstmt.train_translator(source, target, path, tokenized=True))
 
 
 def climb(experiment: Experiment, name: str, model: Path, sources: Pair, system: str = "phrase") -> System:
@@ -52,9 +50,7 @@ def combinations(experiment: Experiment, systems: Mapping[str, System]) -> dict[
     """The system that is best on the tuning split, then the combinations of all the systems' lattices."""
     finals = {name: system.final["tune"] for name, system in systems.items()}
     best = _best(experiment, finals, lowercase=True)
-    inputs = {
-        split: {name: one.lattices[split] for name, one in systems.items()} for split in ("tune", "test")
-    }
+    inputs = {split: {name: one.lattices[split] for name, one in systems.items()} for split in ("tune", "test")}
     rows = {f"best system ({best})": systems[best].final}
     for title, arguments in {
         "N-best MBR": {"method": "nbest", "nbest": 300},
@@ -82,9 +78,7 @@ def real_systems(experiment: Experiment) -> None:
         rows[method] = _tuned(
             experiment, stem, wfstmt.tune_combine, wfstmt.combine, inputs, False, False, method=method
         )[0]
-    experiment.table(
-        f"The real systems of {experiment.test_set}, combined (cased BLEU)", rows, lowercase=False
-    )
+    experiment.table(f"The real systems of {experiment.test_set}, combined (cased BLEU)", rows, lowercase=False)
 
 
 def _best(experiment: Experiment, outputs: Mapping[str, Path], lowercase: bool) -> str:
@@ -109,9 +103,7 @@ def _tuned(
     )
     weights = experiment.step(
         f"{stem}.toml",
-        lambda path: tune(
-            inputs["tune"], references=references, lowercase=lowercase, output=path, **arguments
-        ),
+        lambda path: tune(inputs["tune"], references=references, lowercase=lowercase, output=path, **arguments),
     )
 
     def run(split: str, path: Path) -> None:

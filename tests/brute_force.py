@@ -30,18 +30,13 @@ def machines(draw, offsets=(0,), words=WORDS):
     cost = st.integers(-8, 24).map(lambda eighths: eighths / 8)
     ends = [(state, state + 1) for state in range(size - 1)]
     ends += [
-        (a, b)
-        for a, b in draw(st.lists(st.tuples(st.integers(0, size), st.integers(0, size)), max_size=16))
-        if a < b
+        (a, b) for a, b in draw(st.lists(st.tuples(st.integers(0, size), st.integers(0, size)), max_size=16)) if a < b
     ]
     name = draw(st.permutations(range(size + 1)))
     finals = {
-        name[state]: draw(cost) + offset
-        for state in {size - 1, *draw(st.lists(st.integers(0, size - 1), max_size=2))}
+        name[state]: draw(cost) + offset for state in {size - 1, *draw(st.lists(st.integers(0, size - 1), max_size=2))}
     }
-    fst = machine(
-        [(name[a], name[b], draw(st.sampled_from(words)), draw(cost)) for a, b in ends], finals, words
-    )
+    fst = machine([(name[a], name[b], draw(st.sampled_from(words)), draw(cost)) for a, b in ends], finals, words)
     fst.add_states(size + 1 - fst.num_states())
     return fst.set_start(name[0])
 
@@ -61,13 +56,9 @@ def lattice_paths(lattice, column=None):
     """Every path's words and its total in a feature, or its cost."""
     values = lattice.cost if column is None else lattice.features[column]
     reaching = {0: [((), 0.0)]}
-    for source, target, label, value in zip(
-        lattice.source, lattice.target, lattice.label, values, strict=True
-    ):
+    for source, target, label, value in zip(lattice.source, lattice.target, lattice.label, values, strict=True):
         word = (lattice.words[label],) if label > 2 else ()
-        reaching.setdefault(target, []).extend(
-            (words + word, total + value) for words, total in reaching[source]
-        )
+        reaching.setdefault(target, []).extend((words + word, total + value) for words, total in reaching[source])
     return reaching[lattice.states - 1]
 
 

@@ -1,6 +1,6 @@
 """Seeded fuzzing of every parser, under caps on memory and time: `python -m tests.fuzz ROUNDS`.
 
-With NUMBA_DISABLE_JIT=1 the kernels' indices are checked.
+With NUMBA_BOUNDSCHECK=1 and an empty NUMBA_CACHE_DIR, the kernels' indices are checked too.
 """
 
 import contextlib
@@ -11,10 +11,10 @@ import signal
 import struct
 import sys
 import tempfile
-import warnings
 from pathlib import Path
 
 import pynini
+import pywrapfst
 
 import wfstmt
 from wfstmt.formats.wordmap import read_word_map
@@ -49,9 +49,7 @@ PIECES += [struct.pack("<i", number) for number in (-1, 0, 1, 2**31 - 1, 2**24)]
 def seeds(folder):
     lattices = Path(wfstmt.__file__).parent / "example/lattices.plf"
     for to in ("fst-text", "htk", "plf", "nbest", "jsonl", "ctm"):
-        wfstmt.convert(
-            lattices, to, output=folder / to, range=(1, 2), nbest=2 if to in ("nbest", "jsonl") else None
-        )
+        wfstmt.convert(lattices, to, output=folder / to, range=(1, 2), nbest=2 if to in ("nbest", "jsonl") else None)
         yield (folder / to).read_bytes(), wfstmt.rescore
     fst = next(wfstmt.read(lattices)).fst
     for kind in ("sttable", "stlist"):
@@ -59,17 +57,13 @@ def seeds(folder):
             archive["one"] = fst
         yield (folder / kind).read_bytes(), wfstmt.rescore
     bare = fst.copy().set_input_symbols(None).set_output_symbols(None)
-    header = b"\xd6\xfd\xb2\x7e\x06\0\0\0vector\x13\0\0\0tropicalsparsetuple" + struct.pack(
-        "<iiQqqq", 2, 0, 3, 0, 2, 0
-    )
-    sparse = struct.pack(
-        "<fifqq iififqifi fifqq", float("inf"), -1, 0, 0, 1, 5, 5, 0, 1, 2, 1, 3, 4, 1, 0, -1, 0, 0, 0
-    )
+    header = b"\xd6\xfd\xb2\x7e\x06\0\0\0vector\x13\0\0\0tropicalsparsetuple" + struct.pack("<iiQqqq", 2, 0, 3, 0, 2, 0)
+    sparse = struct.pack("<fifqq iififqifi fifqq", float("inf"), -1, 0, 0, 1, 5, 5, 0, 1, 2, 1, 3, 4, 1, 0, -1, 0, 0, 0)
     yield header + sparse, lambda path: wfstmt.rescore(path, weight={"in.1": 1})
     for data in (
         fst.write_to_string(),
         bare.write_to_string(),
-        sys.modules["pywrapfst"].convert(bare, "const").write_to_string(),
+        pywrapfst.convert(bare, "const").write_to_string(),
         b"0 ||| a |0-1| ||| 0-0 ||| d: 1 2 s_x=3 ||| -3\n1 ||| b ||| F0= 1 ||| 2\n",
         b"S-0\tx\nH-0\t-1.5\ta\nD-0\t-1.5\ta\nP-0\t-1 -2\n",
         b"utt\n0 1 a 1.5,2,7_7\n1 2 4 b 1,1\n2 0.5,0,\n\n",
@@ -102,9 +96,6 @@ def mutated(data, rng):
 def main(rounds):
     resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
     logging.disable()
-    warnings.simplefilter(
-        "ignore", RuntimeWarning
-    )  # Hashes overflow by design, which uncompiled code remarks on.
     rng = random.Random(rounds)
     with tempfile.TemporaryDirectory() as name:
         for number, (seed, parse) in enumerate(list(seeds(Path(name)))):

@@ -35,24 +35,18 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise UsageError(
-            f"this needs {module} ({error}); in wfstmt's folder, run: pip install '.[{extra}]'"
-        ) from None
+        raise UsageError(f"this needs {module} ({error}); in wfstmt's folder, run: pip install '.[{extra}]'") from None
 
 
 def check_version(found: object, known: int) -> None:
     """Refuse what a later release stored."""
     if not isinstance(found, int) or not 1 <= found <= known:
-        raise DataError(
-            f"its format version is {found}, and this release reads up to {known}; upgrade wfstmt"
-        )
+        raise DataError(f"its format version is {found}, and this release reads up to {known}; upgrade wfstmt")
 
 
 class SegmentsFailed(DataError):
     """With `keep_going`, some `segments` (counted from 1) were bad. All `lines` were still produced."""
 
     def __init__(self, segments: list[int], lines: list[str]) -> None:
-        super().__init__(
-            f"bad segments, given their first-pass output or none: {', '.join(map(str, segments))}"
-        )
+        super().__init__(f"bad segments, given their first-pass output or none: {', '.join(map(str, segments))}")
         self.segments, self.lines = segments, lines

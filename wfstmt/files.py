@@ -48,9 +48,7 @@ def decoded_lines(stream: IO[bytes], name: object, encoding: str) -> Iterator[st
                 raise UnicodeError
             yield (line.removeprefix("\ufeff") if number == 1 else line).rstrip(" \t\r\n")
     except UnicodeError as error:
-        number += (
-            1 + error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-        )
+        number += 1 + error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
         raise DataError(
             f"{name}, line {max(number, 1)}: not {encoding} text; name its encoding with --encoding"
         ) from None
@@ -123,6 +121,4 @@ def stamp(path: PathLike) -> str:
     """Text that changes when a file, or any file in a folder, does."""
     whole = Path(path)
     files = sorted(whole.iterdir()) if whole.is_dir() else [whole]
-    return " ".join(
-        f"{one.name}:{one.stat().st_size}:{one.stat().st_mtime_ns}" for one in files if one.is_file()
-    )
+    return " ".join(f"{one.name}:{one.stat().st_size}:{one.stat().st_mtime_ns}" for one in files if one.is_file())

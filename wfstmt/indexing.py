@@ -1,8 +1,11 @@
 """Grouping and numbering of integer keys in linear time, where numpy would sort."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from wfstmt.arrays import Ints, Longs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wfstmt.arrays import Floats, Ints, Longs
 from wfstmt.kernel import kernel
 
 
@@ -33,6 +36,16 @@ def ranges(firsts: Longs | Ints, lengths: Longs | Ints) -> Longs:
     """The ranges of these starts and lengths, end to end."""
     starts = starts_of(lengths)
     return np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+
+
+def sums_by(keys: Ints | Longs, values: Floats, size: int) -> Floats:
+    """The total of the values under each key below `size`."""
+    return np.bincount(keys, values, size).astype(np.float64, copy=False)
+
+
+def joined_columns(*columns: Sequence[ArrayLike]) -> list[Ints]:
+    """Each column's parts, end to end."""
+    return [np.concatenate([np.asarray(part, np.int32) for part in parts]) for parts in columns]
 
 
 @kernel

@@ -103,17 +103,13 @@ class Job:
         lines, failed = [], []
         with ExitStack() as stack:
             output = stack.enter_context(whole_file(options.output)) if options.output else None
-            streams = {
-                name: stack.enter_context(whole_file(side.path or "")) for name, side in wanted.items()
-            }
-            machines = options.save_fsts and stack.enter_context(
-                whole_folder(options.save_fsts, _MACHINES_MARKER)
+            streams = {name: stack.enter_context(whole_file(side.path or "")) for name, side in wanted.items()}
+            machines = (
+                stack.enter_context(whole_folder(options.save_fsts, _MACHINES_MARKER)) if options.save_fsts else None
             )
             for name, stream in streams.items():
                 stream.write(wanted[name].head.encode())
-            for number, result in enumerate(
-                self._results(stage, list(wanted), weights), self.positions.start + 1
-            ):
+            for number, result in enumerate(self._results(stage, list(wanted), weights), self.positions.start + 1):
                 if result.failed and instead is not None:
                     result.text = instead
                 if output:
@@ -144,9 +140,7 @@ class Job:
         writer = FolderWriter(options.lattices, self.positions, self._fingerprint(sides), weights or {})
         yield from (Result(**entry) for entry in writer.journal())
         if done := writer.next_number - 1 - self.positions.start:
-            log.info(
-                f"resuming: {done:,} of {len(self.positions):,} segments are already in {options.lattices}"
-            )
+            log.info(f"resuming: {done:,} of {len(self.positions):,} segments are already in {options.lattices}")
         for result in self._run(attempt, self.positions[done:]):
             entry = {name: getattr(result, name) for name in ("text", "records", "tallies", "failed")}
             writer.add(result.segment or NBest.of([result.text]), entry, Tokenizer(options.tokenized))
@@ -162,12 +156,8 @@ class Job:
             yield outcome
 
     def _fingerprint(self, sides: list[str]) -> str:
-        relevant = replace(
-            self.options, output=None, lattices=None, jobs=None, scheduler=None, progress=False
-        )
-        files = [
-            stamp(one) for one in self.settings if isinstance(one, str | os.PathLike) and len(str(one)) < 4000
-        ]
+        relevant = replace(self.options, output=None, lattices=None, jobs=None, scheduler=None, progress=False)
+        files = [stamp(one) for one in self.settings if isinstance(one, str | os.PathLike) and len(str(one)) < 4000]
         # Machines are not kept in the journal, and a function may have changed unseen.
         fresh = os.urandom(8) if relevant.save_fsts or any(map(callable, self.settings)) else None
         described = [
@@ -185,9 +175,7 @@ class Job:
 def _flat(settings: Any) -> list[object]:
     if isinstance(settings, Mapping):
         return _flat(list(settings.items()))
-    return (
-        list(chain.from_iterable(map(_flat, settings))) if isinstance(settings, list | tuple) else [settings]
-    )
+    return list(chain.from_iterable(map(_flat, settings))) if isinstance(settings, list | tuple) else [settings]
 
 
 def _noting_warnings(function: Callable[[Task], Outcome], task: Task) -> tuple[Outcome, list[str]]:

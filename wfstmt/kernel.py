@@ -8,10 +8,10 @@ from numba.core import event
 
 from wfstmt.errors import log
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Returned = TypeVar("Returned")
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Callable[..., Returned]) -> Callable[..., Returned]:
     """Compile `function` on its first call, and keep the machine code on disk.
 
     Call a kernel with one set of types (see `wfstmt.arrays`): another dtype, layout or a read-only array

@@ -72,9 +72,7 @@ class Options:
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
-        raise UsageError(
-            f"{name} cannot be {value!r}; choose from {', '.join(map(str, filter(None, choices)))}"
-        )
+        raise UsageError(f"{name} cannot be {value!r}; choose from {', '.join(map(str, filter(None, choices)))}")
 
 
 def check_positive(**values: float | None) -> None:

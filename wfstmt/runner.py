@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -54,9 +54,7 @@ def worker_count(options: Options) -> int:
     return options.jobs or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 
-def _outcomes(
-    function: Callable[[Item], Outcome], items: Iterator[Item], options: Options
-) -> Iterator[Outcome]:
+def _outcomes(function: Callable[[Item], Outcome], items: Iterator[Item], options: Options) -> Iterator[Outcome]:
     spent = 0.0
     for done, item in enumerate(items):
         if done > 1 and (options.scheduler or (spent > _SECONDS_ALONE and worker_count(options) > 1)):
@@ -90,7 +88,7 @@ def _processes(function: Callable[[Any], Any], options: Options) -> Iterator[tup
     workers, context = worker_count(options), multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(function,))
     try:
-        yield partial(pool.submit, _run_inherited), workers
+        yield lambda batch: pool.submit(_run_inherited, batch), workers
     except BrokenProcessPool:
         raise WfstmtError("a worker process died, perhaps for lack of memory; try fewer --jobs") from None
     finally:

@@ -37,9 +37,7 @@ class StoredModel:
             except (ValueError, LookupError, TypeError):
                 raise DataError(f"{MANIFEST} is damaged; train the model again") from None
             if self.kind not in (None, found):
-                raise DataError(
-                    f"this is a model from `train {found}`, and one from `train {self.kind}` is needed"
-                )
+                raise DataError(f"this is a model from `train {found}`, and one from `train {self.kind}` is needed")
             check_version(version, FORMAT_VERSION)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -47,9 +47,7 @@ class Weights:
     @classmethod
     def from_options(cls, options: Options) -> "Weights":
         stored = options.weights or cls()
-        return replace(
-            stored if isinstance(stored, Weights) else cls.read(stored), typed=dict(options.weight)
-        )
+        return replace(stored if isinstance(stored, Weights) else cls.read(stored), typed=dict(options.weight))
 
     @classmethod
     def read(cls, path: PathLike) -> "Weights":
@@ -121,9 +119,7 @@ class Weights:
             if weight:
                 cost -= weight * columns[name]
         changes: dict[str, Any] = {"cost": cost, "features": columns, "weights": weights, "scored": True}
-        weighed: Any = (
-            segment.replace(**changes) if isinstance(segment, Lattice) else replace(segment, **changes)
-        )
+        weighed: Any = segment.replace(**changes) if isinstance(segment, Lattice) else replace(segment, **changes)
         return weighed
 
     def check_names(self, segments: Iterable[Segment], added: Collection[str] = ()) -> None:
@@ -166,11 +162,9 @@ def _group(name: str) -> str:
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
     """TOML reads an unquoted `in.LM0` as a table within a table."""
-    flat = {}
+    flat: dict[str, float] = {}
     for key, value in table.items():
-        flat.update(
-            _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
+        flat.update(_flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value})
     return flat
 
 

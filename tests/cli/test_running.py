@@ -27,9 +27,7 @@ def contents(folder):
 
 def test_help_imports_nothing_slow():
     code = "import sys; from wfstmt.cli.main import run; run(['combine', '--help']); print(*sys.modules)"
-    modules = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    ).stdout.split()
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "click" in modules and not {"numba", "pynini", "numpy"} & set(modules)
 
 
@@ -66,24 +64,16 @@ def test_a_killed_run_resumes_and_a_changed_one_starts_again(here, cli):
     assert contents("out") == contents("fresh")
     assert "starting again" in cli("mbr many.plf --lattices out --range 1:2").err
     shutil.copy("lattices.plf", "many.plf")
-    assert (
-        "starting again" in cli("mbr many.plf --lattices out --range 1:2").err
-        and not Path("out/3.fst").exists()
-    )
+    assert "starting again" in cli("mbr many.plf --lattices out --range 1:2").err and not Path("out/3.fst").exists()
 
 
 def test_a_full_disk_and_a_closed_pipe_end_cleanly(here):
     with Path("/dev/full").open("wb") as full:
-        done = subprocess.run(
-            [*COMMAND, "rescore", "alder.txt"], stdout=full, stderr=subprocess.PIPE, text=True
-        )
+        done = subprocess.run([*COMMAND, "rescore", "alder.txt"], stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (1, "wfstmt: cannot write: No space left on device\n")
     reader, writer = os.pipe()
     os.close(reader)
-    assert (
-        subprocess.run([*COMMAND, "rescore", "alder.txt"], stdout=writer, stderr=subprocess.PIPE).stderr
-        == b""
-    )
+    assert subprocess.run([*COMMAND, "rescore", "alder.txt"], stdout=writer, stderr=subprocess.PIPE).stderr == b""
 
 
 def test_a_cluster_gives_the_same_bytes_even_when_a_worker_is_killed(here, cli, eager, monkeypatch):
@@ -117,7 +107,7 @@ def test_a_cluster_gives_the_same_bytes_even_when_a_worker_is_killed(here, cli, 
 
 def test_info_and_draw(here, cli):
     cli("train lm english.txt -o lm")
-    assert "model: lm" in cli("info lm").out and "arcs: 135" in cli("info lattices.plf").out
+    assert "model: lm" in cli("info lm").out and "arcs: 128" in cli("info lattices.plf").out
     assert "transport\\n0.33" in cli("draw alder.txt birch.txt cedar.txt").out
     if shutil.which("dot"):
         assert "&lt;b&gt;" in wfstmt.draw([['<b> \\N " &amp;']], tokenized=True).svg()

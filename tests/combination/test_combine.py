@@ -114,9 +114,7 @@ def test_faults():
 
 def test_a_paragraph_of_a_thousand_words():
     words = [f"w{n}" for n in np.random.default_rng(0).integers(0, 400, 1000)]
-    texts = [
-        " ".join("oops" + str(n) if n % 50 == 9 * k + 5 else w for n, w in enumerate(words)) for k in range(5)
-    ]
+    texts = [" ".join(f"x{n}" if n % 50 == 9 * k + 5 else w for n, w in enumerate(words)) for k in range(5)]
     assert combined(*texts) == " ".join(words)
 
 
@@ -127,9 +125,7 @@ def test_tuned_weights_give_the_printed_score_in_any_order(here, cli, more):
     cli("train lm english.txt -o lm")
     printed = cli(f"tune combine {ENGINES} --ref reference.txt -o w {more}").out
     output = cli(f"combine cedar.txt alder.txt birch.txt --weights w {'--lm lm' * ('lm lm' in more)}").out
-    (score,) = wfstmt.score(
-        [output.splitlines()], "reference.txt", metrics=["bleu"], lowercase="lower" in more
-    )
+    (score,) = wfstmt.score([output.splitlines()], "reference.txt", metrics=["bleu"], lowercase="lower" in more)
     assert f"{score.value:.2f} after" in printed and "held-out gain" in printed
     assert (
         "alder, other, but those in training were alder, birch, cedar"
@@ -165,10 +161,7 @@ def test_the_explanation_in_a_browser(tmp_path, browser):
     wfstmt.combine(dict(zip(["<b>a", "b", "c"], texts, strict=True)), explain=tmp_path / "page.html")
     page = browser.new_page()
     page.goto((tmp_path / "page.html").as_uri())
-    assert (
-        page.locator(".line").first.inner_text() == f"{attack} red door"
-        and page.locator("img, b").count() == 0
-    )
+    assert page.locator(".line").first.inner_text() == f"{attack} red door" and page.locator("img, b").count() == 0
     assert page.locator("tr", has_text="gate").locator(".used").all_inner_texts() == [attack, "red"]
     first, second = page.locator("section").nth(1).locator("tr").first.locator("td").all()
     assert first.bounding_box()["x"] > second.bounding_box()["x"]

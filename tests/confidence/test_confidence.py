@@ -20,9 +20,7 @@ TASK = "alder.txt --evidence birch.txt cedar.txt"
 
 def features(text, evidence, source="", **arguments):
     extractor = Extractor(["one"], **arguments)
-    return dict(
-        zip(extractor.names, extractor.extract(text, [evidence], [1.0], source).rows.T.tolist(), strict=True)
-    )
+    return dict(zip(extractor.names, extractor.extract(text, [evidence], [1.0], source).rows.T.tolist(), strict=True))
 
 
 def test_the_papers_features_by_hand(tmp_path):
@@ -52,9 +50,7 @@ def test_lattice_features_equal_those_of_a_list_of_every_path(fst):
 
 def test_tags_by_hand():
     words, reference = ["b", "a", "a", "c", "d"], ["x", "a", "y", "c", "b"]
-    tags = {
-        tagging: tag(words, [reference], tagging).astype(int).tolist() for tagging in ("wer", "per", "perr")
-    }
+    tags = {tagging: tag(words, [reference], tagging).astype(int).tolist() for tagging in ("wer", "per", "perr")}
     assert tags == {"wer": [0, 1, 0, 1, 0], "per": [1, 1, 0, 1, 0], "perr": [1, 1, 1, 1, 0]}
     assert tag(words, [reference, ["b", "a", "a", "z", "d"]], "wer").astype(int).tolist() == [1, 1, 1, 0, 1]
     assert given_tags("OK BAD OK OK BAD", 2).tolist() == [False, True]
@@ -63,9 +59,7 @@ def test_tags_by_hand():
 def test_cer_and_aroc_by_hand():
     confidence, correct = np.array([0.95, 0.75, 0.65, 0.35, 0.15]), np.array([True, False, True, True, False])
     found = evaluate(confidence, confidence >= 0.5, correct)
-    assert (found.cer, found.baseline, found.aroc, found.mcc) == pytest.approx(
-        (2 / 5, 2 / 5, 2 * 4 / 6, 1 / 6)
-    )
+    assert (found.cer, found.baseline, found.aroc, found.mcc) == pytest.approx((2 / 5, 2 / 5, 2 * 4 / 6, 1 / 6))
     assert found.calibration_error == pytest.approx((0.05 + 0.75 + 0.35 + 0.65 + 0.15) / 5)
 
 
@@ -108,9 +102,7 @@ def test_the_table_and_the_plot_from_given_tags(here, cli):
     assert Path("roc.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize(
-    "line", ["rescore lattices.plf", "mbr lattices.plf", "combine alder.txt birch.txt cedar.txt"]
-)
+@pytest.mark.parametrize("line", ["rescore lattices.plf", "mbr lattices.plf", "combine alder.txt birch.txt cedar.txt"])
 def test_stages_write_their_own_confidence(here, cli, line):
     output = cli(f"{line} --confidence c").out.splitlines()
     records = list(map(json.loads, Path("c").read_text().splitlines()))

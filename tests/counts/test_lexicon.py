@@ -12,21 +12,15 @@ TARGET = ["the house", "the book is small", "a book", "small is the house indeed
 def test_model1_equals_nltk(tmp_path, inverse):
     wfstmt.train_model1(SOURCE, TARGET, tmp_path / "m", iterations=4)
     pairs = [(s.split(), t.split()) for s, t in zip(SOURCE, TARGET, strict=True)]
-    theirs = IBMModel1(
-        [AlignedSent(*(pair if inverse else pair[::-1])) for pair in pairs], 4
-    ).translation_table
+    theirs = IBMModel1([AlignedSent(*(pair if inverse else pair[::-1])) for pair in pairs], 4).translation_table
     for source, target in pairs:
         table = Lexicon(tmp_path / "m").table(source, target, inverse=inverse)
         explained, given = (source, target) if inverse else (target, source)
         expected = [theirs[word][other] for word in explained for other in [None, *given]]
-        assert list((table if inverse else table.T)[1:].ravel()) == pytest.approx(
-            expected, rel=1e-5, abs=1e-7
-        )
+        assert list((table if inverse else table.T)[1:].ravel()) == pytest.approx(expected, rel=1e-5, abs=1e-7)
 
 
-@pytest.mark.parametrize(
-    "table", ["the das 0.8\nthat das 0.2\nthe die 1\n", "das the 0.8\ndas that 0.2\ndie the 1\n"]
-)
+@pytest.mark.parametrize("table", ["the das 0.8\nthat das 0.2\nthe die 1\n", "das the 0.8\ndas that 0.2\ndie the 1\n"])
 def test_a_table_in_either_order(tmp_path, table):
     (tmp_path / "lex").write_text(table)
     wfstmt.train_model1(None, None, tmp_path / "m", table=tmp_path / "lex")

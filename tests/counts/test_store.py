@@ -13,9 +13,7 @@ from tests.brute_force import grams
 from wfstmt.counts import building, sorting, vocabulary
 from wfstmt.counts.store import CountStore
 
-corpora = st.lists(
-    st.lists(st.sampled_from("abcd"), min_size=1, max_size=7).map(" ".join), min_size=1, max_size=8
-)
+corpora = st.lists(st.lists(st.sampled_from("abcd"), min_size=1, max_size=7).map(" ".join), min_size=1, max_size=8)
 
 
 def contents(folder):
@@ -67,9 +65,7 @@ def test_an_interrupted_build_leaves_the_old_model_or_none(tmp_path):
     for name in ("old", "new"):
         with pytest.raises(KeyboardInterrupt):
             wfstmt.train_lm(failing(), tmp_path / name)
-    assert [path.name for path in tmp_path.iterdir()] == ["old"] and CountStore(tmp_path / "old").count(
-        "x"
-    ) == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["old"] and CountStore(tmp_path / "old").count("x") == 1
 
 
 def test_damaged_newer_and_wrong_models_are_refused(here, cli):

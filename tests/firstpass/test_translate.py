@@ -47,9 +47,7 @@ def rules(model, *side):
 
 def lm_score(model, words):
     lattice = chains([words])
-    return model.lm.compose(
-        lattice.replace(ids=[0, 1, 2, *model.target_ids.ids(lattice.words[3:])]), 1.0, np.inf, 9
-    )[1]
+    return model.lm.compose(lattice.replace(ids=[0, 1, 2, *model.target_ids.ids(lattice.words[3:])]), 1.0, np.inf, 9)[1]
 
 
 def blocks(model, words, system):
@@ -57,9 +55,7 @@ def blocks(model, words, system):
     found, cuts = rules(model, *words), range(1, len(words))
     if system == "phrase":
         swaps = (
-            pair
-            for cut in cuts
-            for pair in itertools.product(rules(model, *words[cut:]), rules(model, *words[:cut]))
+            pair for cut in cuts for pair in itertools.product(rules(model, *words[cut:]), rules(model, *words[:cut]))
         )
         return found + [(a + b, x + y + DEFAULT_WEIGHTS["reorderings"]) for (a, x), (b, y) in swaps]
     for edges in (e for size in (2, 4) for e in itertools.combinations(range(len(words) + 1), size)):
@@ -93,9 +89,7 @@ def test_decoding_equals_exhaustive_search(model, system, source):
     )
     exact = model.translate(NBest.of([source]), system, DEFAULT_WEIGHTS, np.inf)
     assert best_costs(lattice_paths(exact)) == pytest.approx(expected)
-    assert wfstmt.translate([source], model.path, system=system) == [
-        " ".join(min(expected, key=expected.get))
-    ]
+    assert wfstmt.translate([source], model.path, system=system) == [" ".join(min(expected, key=expected.get))]
 
 
 def test_extraction_by_hand(model):

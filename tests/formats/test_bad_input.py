@@ -84,9 +84,7 @@ def test_limits():
         wfstmt.decode_mbr([["a"] * 100_001])
 
 
-def test_fuzzing_finds_only_clear_errors():
-    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_DISABLE_JIT": "1"}
-    done = subprocess.run(
-        [sys.executable, "-m", "tests.fuzz", "150"], capture_output=True, text=True, env=environment
-    )
+def test_fuzzing_finds_only_clear_errors(tmp_path):
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-m", "tests.fuzz", "150"], capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stderr[-2000:]

@@ -14,9 +14,7 @@ from tests.brute_force import best_costs, lattice_paths, machine, machines, path
 from wfstmt import DataError, Lattice, NBest
 
 AWKWARD = ["<eps>", "a", "|||", "[sic]", "'em", "é\\", "!NULL", "1"]
-needs_openfst = pytest.mark.skipif(
-    not shutil.which("fstprint"), reason="OpenFst's programs are not installed"
-)
+needs_openfst = pytest.mark.skipif(not shutil.which("fstprint"), reason="OpenFst's programs are not installed")
 
 
 def read(tmp_path, content, **options):
@@ -52,6 +50,11 @@ def scores(segment):
         ("((('a',0.5,1),('b',1.0,1),),)\n", {"a": math.log(0.5), "b": 0}),
         ("0\t1\t1\n1\t2\t7\t0.5\n2\t3\t999999999\n3\t4\t2\n4\t1\n", {"7": -1.5}),
         ("0 1 x a\n0 1 y <eps> 2\n1\n", {"a": 0, "": -2}),
+        (
+            "r A 0.0 0.1 a\nr A 0.1 0.1 b\nr A 0.2 0.1 c\nr A * * <ALT_BEGIN>\n"
+            "r A 1 1 d\nr A * * <ALT>\nr A 1 1 @\nr A * * <ALT_END>\n",
+            {"a b c d": 0, "a b c": 0},
+        ),
         (";; note\nrec A 0.50 0.1 b;tag 0.9\nrec A 0.00 0.1 a 0.5\n", {"a b": 0}),
         ('<tstset><doc sysid="s" docid="d"><seg id="1"> a &amp; <b> </seg></doc></tstset>', {"a & <b>": 0}),
     ],
@@ -144,12 +147,8 @@ def test_subwords_in_lattices_equal_those_in_text(marks, words):
     def check(fst):
         texts = [" ".join(path) for path, _ in paths_of(fst)]
         (listed,), (lattice,) = (wfstmt.read([one], subwords=marks) for one in (NBest.of(texts), fst))
-        expected = [
-            (tuple(text.split()), cost) for text, (_, cost) in zip(listed.texts, paths_of(fst), strict=True)
-        ]
-        assert rounded(lattice_paths(lattice)) == rounded(expected) and not set("@▁") & set(
-            "".join(listed.texts)
-        )
+        expected = [(tuple(text.split()), cost) for text, (_, cost) in zip(listed.texts, paths_of(fst), strict=True)]
+        assert rounded(lattice_paths(lattice)) == rounded(expected) and not set("@▁") & set("".join(listed.texts))
 
     check()
 
@@ -166,16 +165,12 @@ def test_pipes_and_other_encodings(here, cli):
 def test_real_samples(data):
     kinds = ("moses", "marian", "cdec", "joshua", "fairseq", "plf", "htk", "kaldi", "ctm", "wmt")
     expected = dict.fromkeys(kinds[:4], "nbest")
-    for file in (
-        file for kind in kinds for file in data.glob(f"formats/{kind}/*") if ".ref" not in file.suffix
-    ):
+    for file in (file for kind in kinds for file in data.glob(f"formats/{kind}/*") if ".ref" not in file.suffix):
         found, kind = wfstmt.describe(file), file.parent.name
         assert found["format"].startswith(expected.get(kind, kind)), file
         # This sample is a part of a larger output, so most ids are missing.
         assert (
-            all("is missing" in fault for fault in found["faults"][:-1])
-            if kind == "fairseq"
-            else "faults" not in found
+            all("is missing" in fault for fault in found["faults"][:-1]) if kind == "fairseq" else "faults" not in found
         ), file
     assert wfstmt.rescore(data / "formats/fairseq/generate-test.txt", range=(2112, 2112), subwords="bpe") == [
         "once you shing ."

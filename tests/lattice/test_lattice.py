@@ -17,9 +17,7 @@ from wfstmt.lattice.union import union
 
 def sausage(slots, width):
     words = ["<eps>", *(f"w{n}" for n in range(width))]
-    arcs = [
-        (s, s + 1, word, (s * 7 + n * 3) % 11 / 4) for s in range(slots) for n, word in enumerate(words[1:])
-    ]
+    arcs = [(s, s + 1, word, (s * 7 + n * 3) % 11 / 4) for s in range(slots) for n, word in enumerate(words[1:])]
     return Lattice(machine(arcs, {slots: 0}, words))
 
 
@@ -50,23 +48,17 @@ def test_n_best_are_distinct_and_best(fst, size):
 
 @given(machines(), st.sampled_from([0, 0.3, 1.3]))
 def test_pruning_equals_openfst(fst, beam):
-    assert rounded(lattice_paths(prune(Lattice(fst), beam))) == rounded(
-        paths_of(pynini.prune(fst, weight=beam + 0.01))
-    )
+    assert rounded(lattice_paths(prune(Lattice(fst), beam))) == rounded(paths_of(pynini.prune(fst, weight=beam + 0.01)))
 
 
 @given(machines())
 def test_minimizing_keeps_each_sentences_best(fst):
-    assert rounded(lattice_paths(composition.minimized(Lattice(fst)))) == rounded(
-        best_costs(paths_of(fst)).items()
-    )
+    assert rounded(lattice_paths(composition.minimized(Lattice(fst)))) == rounded(best_costs(paths_of(fst)).items())
 
 
 @given(machines(), machines(words=["<eps>", "d", "x", "a"]))
 def test_union_of_different_word_maps(one, other):
-    assert rounded(lattice_paths(union([Lattice(one), Lattice(other)]))) == rounded(
-        paths_of(one) + paths_of(other)
-    )
+    assert rounded(lattice_paths(union([Lattice(one), Lattice(other)]))) == rounded(paths_of(one) + paths_of(other))
 
 
 @given(st.lists(st.text(" ab,<s>\t中", max_size=12), min_size=1, max_size=4))
@@ -90,9 +82,7 @@ def test_boundaries_count_only_if_every_path_has_them():
     words = ["<eps>", "<s>", "</s>", "a"]
     arcs = [(0, 1, "<s>", 0), (1, 2, "a", 0), (2, 3, "</s>", 0)]
     assert lattice_paths(Lattice(machine(arcs, {3: 0}, words))) == [(("a",), 0)]
-    assert (("<s>", "a", "</s>"), 0) in lattice_paths(
-        Lattice(machine([*arcs, (0, 3, "a", 0)], {3: 0}, words))
-    )
+    assert (("<s>", "a", "</s>"), 0) in lattice_paths(Lattice(machine([*arcs, (0, 3, "a", 0)], {3: 0}, words)))
 
 
 def test_a_dense_network_is_pruned_and_says_so(caplog):

@@ -21,15 +21,11 @@ def check_best(text, candidates, posteriors):
 
 
 @settings(max_examples=200)
-@given(
-    machines(offsets=(0, 100_000), words=["<eps>", "a", "b"]) | machines(), st.sampled_from([0.0, 0.5, 3.0])
-)
+@given(machines(offsets=(0, 100_000), words=["<eps>", "a", "b"]) | machines(), st.sampled_from([0.0, 0.5, 3.0]))
 def test_posteriors_and_output_equal_listing_all_paths(fst, scale):
     mbr, expected = LatticeMbr([Lattice(fst)]), gram_posteriors(paths_of(fst), scale)
     found = mbr.posteriors([scale])
-    assert {tuple(gram.split()): p for gram, p in mbr.listed(found)} == pytest.approx(
-        dict(expected), abs=1e-8
-    )
+    assert {tuple(gram.split()): p for gram, p in mbr.listed(found)} == pytest.approx(dict(expected), abs=1e-8)
     check_best(mbr.decode(found, LinearBleu()), paths_of(fst), expected)
 
 
@@ -109,7 +105,6 @@ def test_hifsts_posteriors(data, tmp_path, number):
     rows = (line.split("\t") for line in (tmp_path / "p").read_text().splitlines())
     found = {gram.replace("<s>", "1").replace("</s>", "2"): float(p) for _, gram, p in rows}
     rows = (
-        line.split("\t")
-        for line in (data / f"hifst/golden/lmbr/posteriors.{number}.tsv").read_text().splitlines()[1:]
+        line.split("\t") for line in (data / f"hifst/golden/lmbr/posteriors.{number}.tsv").read_text().splitlines()[1:]
     )
     assert found == pytest.approx({gram.strip(): float(p) for gram, _, p in rows}, abs=1e-4)

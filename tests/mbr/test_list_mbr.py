@@ -25,9 +25,7 @@ def expected_gain(text, pairs, utility, scale):
 
 @given(scored, st.sampled_from(list(UTILITIES)))
 def test_the_ranking_has_sacrebleus_expected_gains(tmp_path, pairs, utility):
-    (best,) = wfstmt.decode_mbr(
-        NBest.of(*zip(*pairs, strict=True)), utility=utility, scale=0.7, ranking=tmp_path / "r"
-    )
+    (best,) = wfstmt.decode_mbr(NBest.of(*zip(*pairs, strict=True)), utility=utility, scale=0.7, ranking=tmp_path / "r")
     (ranking,) = wfstmt.read(tmp_path / "r")
     assert ranking.texts[0] == best and sorted(ranking.texts) == sorted({text for text, _ in pairs})
     assert list(-ranking.cost) == pytest.approx(
@@ -39,9 +37,7 @@ def test_the_ranking_has_sacrebleus_expected_gains(tmp_path, pairs, utility):
 def test_combining_lists_with_their_own_scales_and_weights(one, other):
     systems = {"a": NBest.of(*zip(*one, strict=True)), "b": NBest.of(*zip(*other, strict=True))}
     (best,) = wfstmt.combine(systems, method="nbest", scale={"a": 1, "b": 0.2}, weight={"b": 2})
-    gains = {
-        t: expected_gain(t, one, "bleu", 1) + 2 * expected_gain(t, other, "bleu", 0.2) for t, _ in one + other
-    }
+    gains = {t: expected_gain(t, one, "bleu", 1) + 2 * expected_gain(t, other, "bleu", 0.2) for t, _ in one + other}
     assert gains[best] == pytest.approx(max(gains.values()))
 
 

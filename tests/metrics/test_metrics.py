@@ -48,13 +48,9 @@ def theirs(name, language, lowercase, sentence=False):
 def test_generated_strings(name, hypotheses, references, language, lowercase):
     metric = metric_named(name, language, lowercase)
     statistics = metric.statistics(hypotheses, references)
-    expected = [
-        theirs(name, language, lowercase, True).sentence_score(h, references).score for h in hypotheses
-    ]
+    expected = [theirs(name, language, lowercase, True).sentence_score(h, references).score for h in hypotheses]
     assert list(metric.sign * metric.gains(statistics, sentence=True)) == pytest.approx(expected)
-    corpus = theirs(name, language, lowercase).corpus_score(
-        hypotheses, [[r] * len(hypotheses) for r in references]
-    )
+    corpus = theirs(name, language, lowercase).corpus_score(hypotheses, [[r] * len(hypotheses) for r in references])
     assert metric.corpus_score(statistics) == pytest.approx(corpus.score)
 
 
@@ -75,9 +71,7 @@ def test_real_outputs(data, name, step):
 
 def test_score_has_sacrebleus_values_and_signatures(here):
     outputs, references = list(read_lines("alder.txt")), list(read_lines("reference.txt"))
-    for found, name in zip(
-        wfstmt.score(["alder.txt"], "reference.txt"), ["bleu", "chrf", "ter"], strict=True
-    ):
+    for found, name in zip(wfstmt.score(["alder.txt"], "reference.txt"), ["bleu", "chrf", "ter"], strict=True):
         metric = theirs(name, None, False)
         assert found.value == pytest.approx(metric.corpus_score(outputs, [references]).score)
         assert found.signature == str(metric.get_signature())

@@ -59,9 +59,7 @@ def test_a_model_applies_its_own_tokens_and_case(models, fst, engine):
 
 def segmentation_scores():
     """The log probability of each segmentation of a sentence."""
-    spans = Counter(
-        tuple(w[i : i + n]) for w in map(str.split, CORPUS) for n in (2, 3) for i in range(len(w) - n + 1)
-    )
+    spans = Counter(tuple(w[i : i + n]) for w in map(str.split, CORPUS) for n in (2, 3) for i in range(len(w) - n + 1))
 
     def phrases_at(words, start):
         return [
@@ -72,11 +70,7 @@ def segmentation_scores():
 
     padded = [("<s>", *line.split(), "</s>") for line in CORPUS]
     pairs = Counter(
-        (u, v)
-        for w in padded
-        for i in range(len(w))
-        for u in phrases_at(w, i)
-        for v in phrases_at(w, i + len(u))
+        (u, v) for w in padded for i in range(len(w)) for u in phrases_at(w, i) for v in phrases_at(w, i + len(u))
     )
     totals, kinds = Counter(u for u, _ in pairs.elements()), Counter(u for u, _ in pairs)
 
@@ -87,11 +81,7 @@ def segmentation_scores():
     def scores(words, before=("<s>",)):
         if not words:
             return [math.log(chance(before, ("</s>",)))]
-        return [
-            math.log(chance(before, v)) + rest
-            for v in phrases_at(words, 0)
-            for rest in scores(words[len(v) :], v)
-        ]
+        return [math.log(chance(before, v)) + rest for v in phrases_at(words, 0) for rest in scores(words[len(v) :], v)]
 
     return scores
 
@@ -130,22 +120,14 @@ def test_model1(models, fst, engine):
 def test_inverse_model1_on_a_list(models):
     table = Lexicon(models / "model1").table(["x", "y"], ["a", "b", "a"], inverse=True)
     scored = Model1(models / "model1").add(NBest.of(["c", "a b a"]), "model1", Context(source="x y"))
-    assert scored.features["model1.inverse"][1] == pytest.approx(
-        sum(math.log(row.sum() / 4) for row in table[1:])
-    )
+    assert scored.features["model1.inverse"][1] == pytest.approx(sum(math.log(row.sum() / 4) for row in table[1:]))
 
 
 @given(machines())
 def test_filters_keep_exactly_the_allowed_paths(fst):
-    allowed = [
-        (words, cost) for words, cost in paths_of(fst) if "c" in words and "a b" not in " ".join(words)
-    ]
+    allowed = [(words, cost) for words, cost in paths_of(fst) if "c" in words and "a b" not in " ".join(words)]
     kept = Grammar(output_filter(["c"], ["a b"])).add(Lattice(fst), "grammar", Context())
-    assert (
-        rounded(lattice_paths(kept)) == rounded(allowed)
-        if allowed
-        else list(kept.texts) == wfstmt.rescore(fst)
-    )
+    assert rounded(lattice_paths(kept)) == rounded(allowed) if allowed else list(kept.texts) == wfstmt.rescore(fst)
 
 
 @given(machines())

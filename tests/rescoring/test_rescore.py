@@ -42,8 +42,7 @@ def test_arpa_by_hand_in_any_harmless_layout(tmp_path, text):
     fst = machine([(0, 1, "a", 0), (0, 1, "c", 0), (1, 2, "b", 0)], {1: 0, 2: 0})
     wfstmt.rescore(fst, lm=tmp_path / "lm.arpa", lattices=tmp_path / "out")
     found = {
-        " ".join(words): value / math.log(10)
-        for words, value in lattice_paths(*wfstmt.read(tmp_path / "out"), "lm")
+        " ".join(words): value / math.log(10) for words, value in lattice_paths(*wfstmt.read(tmp_path / "out"), "lm")
     }
     assert found == pytest.approx({"a": -1.1, "a b": -0.8, "c": -2.25, "c b": -2.95})
 
@@ -58,14 +57,11 @@ def test_an_arpa_file_with_wrong_counts_is_refused_with_the_line(tmp_path):
 def test_hifsts_rescoring_and_the_default_keeps_the_length(data, tmp_path):
     pytest.importorskip("kenlm")
     lattices, lm = data / "hifst/std", data / "hifst/lm/refs100-1502.5g.arpa.gz"
-    rows = [
-        line.split("\t") for line in (data / "hifst/golden/applylm/onebest.tsv").read_text().splitlines()[1:]
-    ]
+    rows = [line.split("\t") for line in (data / "hifst/golden/applylm/onebest.tsv").read_text().splitlines()[1:]]
     found = wfstmt.rescore(lattices, lm=lm, weight={"lm": 1, "words": 0}, lattices=tmp_path / "out")
     assert found == [" ".join(row[2].split()[1:-1]) for row in rows]
     costs = [
-        float(pynini.shortestdistance(pynini.Fst.read(tmp_path / f"out/{row[0]}.fst"), reverse=True)[0])
-        for row in rows
+        float(pynini.shortestdistance(pynini.Fst.read(tmp_path / f"out/{row[0]}.fst"), reverse=True)[0]) for row in rows
     ]
     assert costs == pytest.approx([float(row[1]) for row in rows], abs=2e-3)
     first, default = (len(" ".join(wfstmt.rescore(lattices, lm=model)).split()) for model in (None, lm))
@@ -77,9 +73,7 @@ def test_stages_hand_on_features_and_weights(here, cli):
     cli("train psm english.txt -o psm --min-count 2")
     first = cli("rescore lattices.plf --lm lm --weight lm=0.5 --weight words=1 --lattices one")
     assert "of the words are unknown" in first.err and cli("rescore one").out == first.out
-    cli(
-        "rescore one --lm lm --psm psm --weight lm2=0 --lattices two --segmentation phrases --save-fsts machines"
-    )
+    cli("rescore one --lm lm --psm psm --weight lm2=0 --lattices two --segmentation phrases --save-fsts machines")
     segment = next(wfstmt.read("two"))
     assert set(segment.features) == {"in.score", "lm", "words", "lm2", "psm"} and segment.weights["lm"] == 0.5
     assert Path("phrases").read_text().count("\n") == 8 and pynini.Fst.read("machines/8.psm.fst").verify()
@@ -90,9 +84,7 @@ def test_interpolation_halves_the_first_pass_weight(here, cli):
     Path("weights").write_text("LM0= 0.5\nTM= 1\n")
     cli("train lm english.txt -o lm")
     cli("rescore list --lm lm --weights weights --interpolate in.LM0 --lattices out")
-    assert {"in.LM0": 0.25, "lm": 0.25, "in.TM": 1, "in.score": 0}.items() <= next(
-        wfstmt.read("out")
-    ).weights.items()
+    assert {"in.LM0": 0.25, "lm": 0.25, "in.TM": 1, "in.score": 0}.items() <= next(wfstmt.read("out")).weights.items()
 
 
 def test_own_features(tmp_path):
@@ -102,9 +94,10 @@ def test_own_features(tmp_path):
     )
     (tmp_path / "scores").write_text("0\n0\n0\n0\n5\n")
     assert wfstmt.rescore(lists, features={"own": tmp_path / "scores"}, weight=weight, range=(2, 2)) == ["e"]
-    assert wfstmt.rescore(
-        lists, features={"own": lambda texts, source: list(map(len, texts))}, weight=weight
-    ) == ["bb", "c"]
+    assert wfstmt.rescore(lists, features={"own": lambda texts, source: list(map(len, texts))}, weight=weight) == [
+        "bb",
+        "c",
+    ]
     with pytest.raises(wfstmt.DataError, match="5 scores and the list has 2 hypotheses"):
         wfstmt.rescore(lists[:1], features={"own": tmp_path / "scores"})
 

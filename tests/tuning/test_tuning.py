@@ -18,14 +18,9 @@ from wfstmt.tuning.tuning_set import TuningSet
 @given(st.lists(machines(), min_size=1, max_size=2), st.integers(0, 99))
 def test_line_search_equals_trying_every_interval(fsts, seed):
     rng, references = np.random.default_rng(seed), ["a b c a", "d a b"][: len(fsts)]
-    lattices = [
-        one.replace(features={name: rng.normal(size=one.arcs) for name in "xy"}) for one in map(Lattice, fsts)
-    ]
+    lattices = [one.replace(features={name: rng.normal(size=one.arcs) for name in "xy"}) for one in map(Lattice, fsts)]
     lines = [
-        [
-            (" ".join(w), x, y)
-            for (w, x), (_, y) in zip(lattice_paths(one, "x"), lattice_paths(one, "y"), strict=True)
-        ]
+        [(" ".join(w), x, y) for (w, x), (_, y) in zip(lattice_paths(one, "x"), lattice_paths(one, "y"), strict=True)]
         for one in lattices
     ]
 
@@ -35,11 +30,7 @@ def test_line_search_equals_trying_every_interval(fsts, seed):
     cuts = sorted(
         {
             0.0,
-            *(
-                (a[1] - b[1]) / (b[2] - a[2])
-                for some in lines
-                for a, b in itertools.combinations(some[:400], 2)
-            ),
+            *((a[1] - b[1]) / (b[2] - a[2]) for some in lines for a, b in itertools.combinations(some[:400], 2)),
         }
     )
     reachable = set(
@@ -87,9 +78,7 @@ def test_the_weights_file_gives_the_printed_score(tmp_path, metric, optimizer, s
         moses=tmp_path / "m",
     )
     for file in "wm":
-        (score,) = wfstmt.score(
-            [wfstmt.rescore(lists, weights=tmp_path / file)], references, metrics=[metric]
-        )
+        (score,) = wfstmt.score([wfstmt.rescore(lists, weights=tmp_path / file)], references, metrics=[metric])
         assert score.value == pytest.approx(tuned.signature["after"])
     assert abs(tuned.signature["after"] - tuned.signature["before"]) > 5
     assert tuned.features["in.good"] > 3 * abs(tuned.features["in.noise"]) and tuned.features[
@@ -109,17 +98,13 @@ def test_tuning_is_seeded_and_merges_runs():
 def test_tuned_mbr_gives_the_printed_score(here, cli, utility):
     printed = cli(f"tune mbr lattices.plf --utility {utility} --ref reference.txt -o w").out
     signature = wfstmt.Weights.read("w").signature
-    (score,) = wfstmt.score(
-        [wfstmt.decode_mbr("lattices.plf", weights="w")], "reference.txt", metrics=["bleu"]
-    )
+    (score,) = wfstmt.score([wfstmt.decode_mbr("lattices.plf", weights="w")], "reference.txt", metrics=["bleu"])
     assert f"{score.value:.2f} after" in printed and signature["after"] >= signature["before"]
 
 
 def test_lattice_mert_reaches_hifsts_result(data):
     folder = data / "hifst/lmert"
-    tuned = wfstmt.tune_rescore(
-        folder / "VECFEA", folder / "refs", weights=folder / "params.0", range=(1, 99)
-    )
+    tuned = wfstmt.tune_rescore(folder / "VECFEA", folder / "refs", weights=folder / "params.0", range=(1, 99))
     output = wfstmt.rescore(folder / "VECFEA", weights=tuned)
     assert tuned.signature["before"] == pytest.approx(23.9078, abs=1e-3)
     assert sacrebleu.corpus_bleu(output, [list(read_lines(folder / "refs"))[:99]]).score >= 27.39

@@ -60,9 +60,7 @@ def open_systems(systems: Systems, options: Options) -> list[Input]:
     shared = set.intersection(*map(set, alike)) if alike else set()
     for index, one in enumerate(inputs):
         if uses[one.name] > 1 and one.path:
-            inputs[index] = replace(
-                one, name="/".join(p for p in Path(one.path).absolute().parts if p not in shared)
-            )
+            inputs[index] = replace(one, name="/".join(p for p in Path(one.path).absolute().parts if p not in shared))
     if len({one.name for one in inputs} - {""}) < len(inputs):
         raise UsageError("two systems have the same name; give each its own, as NAME=PATH")
     return inputs
@@ -116,6 +114,4 @@ def report_unknown_words(job: Job) -> None:
             name = key.removesuffix(" words")
             share = job.tallies[f"{name} unknown"] / words
             advice = "; do its tokenisation, casing and word map fit the input?" * (share > 0.3)
-            (log.warning if advice else log.info)(
-                f"{name}: {share:.1%} of the words are unknown to the model{advice}"
-            )
+            (log.warning if advice else log.info)(f"{name}: {share:.1%} of the words are unknown to the model{advice}")

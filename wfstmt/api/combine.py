@@ -74,11 +74,7 @@ def combine(
     def stage(position: int, segments: list[Segment]) -> Result:
         weighed, text = setup.split(segments)
         result = setup.combiner.combine(position, weighed, text, bool(explain))
-        return (
-            with_confidence(result, weighed, setup.job.options, setup.combiner.scales)
-            if confidence
-            else result
-        )
+        return with_confidence(result, weighed, setup.job.options, setup.combiner.scales) if confidence else result
 
     lines = setup.job.run(
         stage, {"explain": Side(explain, explanation.HEAD, page.FOOT), "confidence": Side(confidence)}
@@ -111,9 +107,7 @@ class Setup:
     has_source: bool
 
     @classmethod
-    def of(
-        cls, systems: Systems, choices: Choices, arguments: dict[str, Any], after: Sequence[Input] = ()
-    ) -> "Setup":
+    def of(cls, systems: Systems, choices: Choices, arguments: dict[str, Any], after: Sequence[Input] = ()) -> "Setup":
         mbr, options = take_arguments(MbrSettings, arguments)
         weights, inputs = Weights.from_options(options), open_systems(systems, options)
         if stored := weights.settings.get("combine"):
@@ -170,9 +164,9 @@ def make_combiner(
 def decoder_for(method: str, settings: MbrSettings, job: Job) -> MbrDecoder:
     if method != "nbest":
         return replace(settings, utility="linear").decoder(job)
-    return replace(
-        settings, utility=settings.utility or "bleu", precision=None, ratio=None, word_penalty=None
-    ).decoder(job)
+    return replace(settings, utility=settings.utility or "bleu", precision=None, ratio=None, word_penalty=None).decoder(
+        job
+    )
 
 
 def _redecoder(
@@ -192,9 +186,7 @@ def _redecoder(
         raise UsageError("the systems' weights must not be negative, nor all 0")
     is_retyped, learned = any(name in typed for name in names), stored.get("network", {})
     if learned and is_retyped:
-        raise UsageError(
-            "the weights file has learned how to trust each system; give it or systems' weights, not both"
-        )
+        raise UsageError("the weights file has learned how to trust each system; give it or systems' weights, not both")
     known = [
         *_FEATURES,
         *(f"votes.{name}" for name in names),
@@ -213,20 +205,14 @@ def _redecoder(
             raise UsageError(f"there is a weight for {name}, but the systems are {', '.join(names)}")
     skeleton = choices.skeleton or stored.get("skeleton")
     check_choice("the skeleton", skeleton, (None, *SKELETONS))
-    redecoder = Redecoder(
-        votes / votes.sum(), names, skeleton, features=features, is_literal=options.engine == "fst"
-    )
+    redecoder = Redecoder(votes / votes.sum(), names, skeleton, features=features, is_literal=options.engine == "fst")
     if not learned:
         return redecoder
     posteriors = LearnedPosteriors.from_data(learned)
-    return replace(
-        redecoder, posteriors=posteriors, order_gains=learned["order_gains"], word_gain=learned["word_gain"]
-    )
+    return replace(redecoder, posteriors=posteriors, order_gains=learned["order_gains"], word_gain=learned["word_gain"])
 
 
-def _scales(
-    names: Sequence[str], stored: Mapping[str, Any], given: Any, default: float | None
-) -> list[float | None]:
+def _scales(names: Sequence[str], stored: Mapping[str, Any], given: Any, default: float | None) -> list[float | None]:
     typed = dict(given) if isinstance(given, Mapping) else {} if given is None else {"": given}
     for name, value in typed.items():
         check_choice("the name in a scale", name, ("", *names))

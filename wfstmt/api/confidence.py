@@ -75,9 +75,7 @@ def estimate_confidence(
     nothing = STYLES[style](WordConfidences("", [], [], [], [], 0.0))
     lines = task.job.run(stage, {"html": Side(html, PAGE_HEAD, page.FOOT)}, instead=nothing)
     if alone := task.job.tallies["alone"]:
-        log.warning(
-            f"the evidence has a single path in {alone:,} segments, which tells little; give it alternatives"
-        )
+        log.warning(f"the evidence has a single path in {alone:,} segments, which tells little; give it alternatives")
     return [WordConfidences(**json.loads(line)) for line in lines]
 
 
@@ -144,9 +142,7 @@ def evaluate_confidence(
         confidence = np.concatenate([trained.confidence(features) for features, _ in examples])
         rows["model"] = held_against(examples, confidence, confidence >= trained.threshold)
     for kind in () if trained else CLASSIFIERS:
-        rows[kind] = cross_validate(
-            examples, names, paper_features(names) if kind == "bayes" else names, kind, seed
-        )
+        rows[kind] = cross_validate(examples, names, paper_features(names) if kind == "bayes" else names, kind, seed)
     rows |= feature_table(examples, names) if table else {}
     if roc:
         plot_roc(rows, roc)
@@ -216,9 +212,7 @@ class _Task:
             "inputs": names,
         }
         if model and list(model.names) != self.extractor.names:
-            raise DataError(
-                "give --lm and --model1 if, and only if, the confidence model was trained with them"
-            )
+            raise DataError("give --lm and --model1 if, and only if, the confidence model was trained with them")
 
     def features(self, segments: list[Segment]) -> WordFeatures:
         count = len(self.extractor.inputs)
@@ -233,9 +227,7 @@ class _Task:
             features, lines = self.features(segments), list(map(best_text, segments[-self.label_count :]))
             if self.labels.tags:
                 return features, given_tags(lines[0], len(features.words))
-            return features, tag(
-                features.words, list(map(self.extractor.tokenizer.words, lines)), self.labels.tagging
-            )
+            return features, tag(features.words, list(map(self.extractor.tokenizer.words, lines)), self.labels.tagging)
 
         examples = list(self.job.map(example))
         if not any(features.words for features, _ in examples):

@@ -69,9 +69,7 @@ def _losses(segment: Segment, written: Segment, to: str) -> dict[str, bool]:
     is_lattice, is_single = isinstance(segment, Lattice), to in ("text", "ctm")
     return {
         "scores, or any hypothesis but the best": is_single and (is_lattice or len(segment.cost) > 1),
-        "a lattice's paths beyond the best few; see --nbest": is_lattice
-        and not is_single
-        and written is not segment,
+        "a lattice's paths beyond the best few; see --nbest": is_lattice and not is_single and written is not segment,
         "features, only their total": to in _LATTICE_WRITERS and len(segment.columns) > 1,
         "the spacing between tokens": to in _LATTICE_WRITERS
         and (not isinstance(written, Lattice) or written.form is not None),

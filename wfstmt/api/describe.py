@@ -28,7 +28,7 @@ _MOST_FAULTS = 20
 
 def describe(input: Source, **options: Any) -> dict[str, Any]:
     """What an input or a model is. An input with bad segments also has `faults`."""
-    settings = Options(**options | {"keep_going": True})
+    settings = replace(Options(**options), keep_going=True)
     if isinstance(input, str | os.PathLike) and (model := _describe_model(input)):
         return model
     inputs = open_inputs(input, settings)
@@ -61,12 +61,8 @@ def describe(input: Source, **options: Any) -> dict[str, Any]:
             sizes.update({"hypotheses": len(segment), "distinct hypotheses": len(set(segment.texts))})
     described: dict[str, Any] = {"format": inputs[0].format, "segments": len(job.positions), **+sizes}
     if sizes["arcs"]:
-        described["density (arcs a word)"] = round(
-            sizes["arcs"] / max(sizes["words in the best paths"], 1), 1
-        )
-    described |= {"features": list(features)} | (
-        {"systems": [one.name for one in inputs]} if inputs[1:] else {}
-    )
+        described["density (arcs a word)"] = round(sizes["arcs"] / max(sizes["words in the best paths"], 1), 1)
+    described |= {"features": list(features)} | ({"systems": [one.name for one in inputs]} if inputs[1:] else {})
     return described | ({"faults": faults} if faults else {})
 
 
@@ -95,9 +91,7 @@ def draw(
         from wfstmt.combination.ballot import Ballot
         from wfstmt.combination.voting import skeleton_networks
 
-        ballot = Ballot(
-            [as_list(one, 10) for one in segments], [scale] * len(segments), Tokenizer(settings.tokenized)
-        )
+        ballot = Ballot([as_list(one, 10) for one in segments], [scale] * len(segments), Tokenizer(settings.tokenized))
         equal = np.full(len(segments), 1 / len(segments))
         lattice, scale = skeleton_networks(ballot, equal, "mbr")[0].lattice(ballot.shares @ equal), 1.0
     drawing = Drawing.of(lattice if prune is None else pruned(lattice, prune), scale)
@@ -114,9 +108,7 @@ def _describe_model(path: PathLike) -> dict[str, Any] | None:
             manifest.pop("arrays"),
             sum(file.stat().st_size for file in Path(path).rglob("*") if file.is_file()),
         )
-        counted = {
-            name.replace(".ids", " vocabulary"): n for name, (_, n) in arrays.items() if name.endswith(".ids")
-        }
+        counted = {name.replace(".ids", " vocabulary"): n for name, (_, n) in arrays.items() if name.endswith(".ids")}
         return {"model": manifest.pop("kind"), **manifest, **counted, "megabytes": round(size / 1e6, 1)}
     if not Path(path).is_file():
         return None

@@ -89,29 +89,19 @@ class MbrSettings:
         """These settings, with those of a weights file where they are at their defaults."""
         defaults = {field.name: field.default for field in fields(self)}
         for name, value in stored.items():
-            if name not in defaults or not isinstance(
-                value, str if name in ("utility", "duplicates") else int | float
-            ):
+            if name not in defaults or not isinstance(value, str if name in ("utility", "duplicates") else int | float):
                 raise DataError(f"the weights file has {name} = {value!r}, which is no setting of MBR")
-        return replace(
-            self, **{name: v for name, v in stored.items() if getattr(self, name) == defaults[name]}
-        )
+        return replace(self, **{name: v for name, v in stored.items() if getattr(self, name) == defaults[name]})
 
     @property
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, str | int | float)}
 
     def decoder(self, job: Job, records: frozenset[str] = frozenset()) -> MbrDecoder:
-        gain = {
-            name: value
-            for name, value in self.given.items()
-            if name in ("precision", "ratio", "word_penalty")
-        }
+        gain = {name: value for name, value in self.given.items() if name in ("precision", "ratio", "word_penalty")}
         utility: Any = self.utility
         if utility is None:
-            asks_lattices = (
-                gain or POSTERIORS in records or job.options.engine == "fst" or job.options.save_fsts
-            )
+            asks_lattices = gain or POSTERIORS in records or job.options.engine == "fst" or job.options.save_fsts
             is_list = self.nbest or all(isinstance(first, NBest) for first in islice(job.readable(), 1))
             utility = "bleu" if is_list and not asks_lattices else "linear"
         if utility != "linear" and gain:
@@ -121,9 +111,7 @@ class MbrSettings:
 
             check_choice("the utility", utility, UTILITIES)
             utility = None if utility == "linear" else metric_named(utility, language_of(job))
-        return MbrDecoder(
-            job.options, utility, LinearBleu(**gain), self.nbest, self.prune, self.duplicates, records
-        )
+        return MbrDecoder(job.options, utility, LinearBleu(**gain), self.nbest, self.prune, self.duplicates, records)
 
 
 def prepare_mbr(

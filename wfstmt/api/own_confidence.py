@@ -16,7 +16,5 @@ def with_confidence(
 
     extractor = Extractor([""] * len(evidence), Tokenizer(options.tokenized))
     features = extractor.extract(result.text, evidence, scales or [None] * len(evidence))
-    result.records["confidence"] = (
-        WordConfidences.of(features, posterior_confidence(features), 0.5).as_json() + "\n"
-    )
+    result.records["confidence"] = WordConfidences.of(features, posterior_confidence(features), 0.5).as_json() + "\n"
     return result

@@ -107,14 +107,10 @@ class Models:
             ("model1", Model1),
         )
         for stem, opener in kinds:
-            models.update(
-                zip(free_names(stem, taken), map(opener, as_sequence(getattr(self, stem))), strict=False)
-            )
+            models.update(zip(free_names(stem, taken), map(opener, as_sequence(getattr(self, stem))), strict=False))
         return models
 
-    def prepare(
-        self, inputs: list[Input], options: Options, after: Sequence[Input] = ()
-    ) -> tuple[Job, Rescorer]:
+    def prepare(self, inputs: list[Input], options: Options, after: Sequence[Input] = ()) -> tuple[Job, Rescorer]:
         """A job over `inputs`, the source if any, and `after`; and a rescorer whose weights fit the first input."""
         check_positive(nbest=self.nbest)
         job = Job([*inputs, *open_source(self.source, self.model1, options), *after], options, self.settings)

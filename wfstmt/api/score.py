@@ -17,7 +17,7 @@ from wfstmt.metrics.choice import metric_named
 from wfstmt.metrics.significance import paired_p_value
 from wfstmt.metrics.ter import ter_settings
 from wfstmt.options import Options, check_choice
-from wfstmt.tuning.oracle import oracle_candidates, oracle_choices
+from wfstmt.tuning.oracle import oracle_candidates, oracle_statistics
 from wfstmt.weights import Weights
 
 
@@ -79,13 +79,8 @@ def score(
             own = [segment[index][system] for segment in by_segment]
             first, best = (np.stack([s[index][k][:, 0] for s in by_segment], axis=1) for k in (0, system))
             p_value = paired_p_value(judge, first, best, settings.seed) if system else None
-            chosen = zip(own, oracle_choices(own, judge), strict=True) if oracle else None
-            limit = chosen and judge.corpus_score(
-                np.stack([columns[:, at] for columns, at in chosen], axis=1)
-            )
-            scores.append(
-                Score(one.name, judge.name, judge.corpus_score(best), signatures[index], p_value, limit)
-            )
+            limit = judge.corpus_score(oracle_statistics(own, judge)) if oracle else None
+            scores.append(Score(one.name, judge.name, judge.corpus_score(best), signatures[index], p_value, limit))
     return scores
 
 

@@ -122,13 +122,10 @@ def train_model1(
             words = GrowingVocabulary(), GrowingVocabulary()
             tables = enumerate(filter(None, [table, inverse_table]))
             pairs = [
-                read_word_table(path, words, side > 0, vocabularies or (), settings.encoding)
-                for side, path in tables
+                read_word_table(path, words, side > 0, vocabularies or (), settings.encoding) for side, path in tables
             ]
         else:
-            bitext = Bitext(
-                text_lines(texts[0], settings), text_lines(texts[1], settings), tokenizer, settings
-            )
+            bitext = Bitext(text_lines(texts[0], settings), text_lines(texts[1], settings), tokenizer, settings)
             words, pairs = bitext.words, [bitext.train(inverse, iterations)[0] for inverse in (False, True)]
         write_lexicon(draft, words, tokenizer, pairs)
 

@@ -61,9 +61,7 @@ def train_translator(
     with new_model(model, "translator") as draft:
         if phrase_table:
             words = GrowingVocabulary(), counter.vocabulary
-            lines = [
-                line.lower() if lowercase else line for line in read_lines(phrase_table, settings.encoding)
-            ]
+            lines = [line.lower() if lowercase else line for line in read_lines(phrase_table, settings.encoding)]
             with located(phrase_table):
                 write_rules(draft, *read_phrase_table(lines, words))
         else:
@@ -127,9 +125,7 @@ def tune_translate(
     job = Job([open_input(source, settings, "src"), *texts], settings, [model])
     judge, pool, tried = Judge(job, len(texts), metric, lowercase), list[Segment](), []
 
-    def decode(
-        weights: Mapping[str, float], _: int, segments: list[Segment]
-    ) -> tuple[str, Segment, list[str]]:
+    def decode(weights: Mapping[str, float], _: int, segments: list[Segment]) -> tuple[str, Segment, list[str]]:
         lattice = translator.translate(segments[0], system, weights, beam)
         return best_text(lattice), as_list(lattice, _LIST_SIZE), judge.references(segments)
 
@@ -139,14 +135,12 @@ def tune_translate(
         log.info(f"round {done}: {judge.metric.name} {tried[-1][0]:.2f}")
         if done < rounds:
             pool = [merged(pair) for pair in zip(pool, lists, strict=True)] if pool else list(lists)
-            weights = tune_weights(pool, lines, judge.metric, weights, restarts=1, seed=settings.seed + done)
+            weights = tune_weights(pool, lines, judge.metric, weights, seed=settings.seed + done)
     after, weights = max(tried, key=lambda pair: judge.metric.sign * pair[0])
     return judge.finish(Weights(weights), "translate", tried[0][0], after, system=system)
 
 
-def _prepare(
-    model: PathLike, system: str, beam: float, options: Options
-) -> tuple[Translator, dict[str, float]]:
+def _prepare(model: PathLike, system: str, beam: float, options: Options) -> tuple[Translator, dict[str, float]]:
     check_choice("the system", system, SYSTEMS)
     check_positive(beam=min(beam, 1.0))
     given = Weights.from_options(options).given

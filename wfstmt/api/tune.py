@@ -37,7 +37,7 @@ def tune_rescore(
     metric: str = "bleu",
     lowercase: bool = False,
     optimizer: str = "mert",
-    restarts: int | None = None,
+    restarts: int = 0,
     moses: PathLike | None = None,
     **arguments: Any,
 ) -> Weights:
@@ -50,7 +50,7 @@ def tune_rescore(
         metric: `bleu`, `chrf`, `chrf++`, `ter` or `ter-bleu`.
         lowercase: Ignore case in the metric.
         optimizer: `mert`, or `expected` for regularised expected BLEU, which suits many or sparse features.
-        restarts: MERT's random restarts; by default 8 on lists and none on lattices.
+        restarts: Of MERT, from random points near the best so far.
         moses: A file for the weights in Moses's format.
         arguments: Those of `rescore`. `output` is the weights file to write.
     """
@@ -67,16 +67,12 @@ def tune_rescore(
 
     def featured(position: int, segments: list[Segment]) -> tuple[list[Segment], list[str]]:
         context = Context(options, "" if models.source is None else best_text(segments[len(inputs)]))
-        return [
-            rescorer.rescore(position, one, context) for one in segments[: len(inputs)]
-        ], judge.references(segments)
+        return [rescorer.rescore(position, one, context) for one in segments[: len(inputs)]], judge.references(segments)
 
     runs, lines = zip(*job.map(featured), strict=True)
     segments, start = [merged(one) for one in runs], starting_weights([one[0] for one in runs])
     if merge:  # Each run's totals come from its own weights, so they cannot be compared.
-        start = {
-            name: start.get(name, 0.0) for one in segments for name in one.columns if name != TOTAL
-        } or start
+        start = {name: start.get(name, 0.0) for one in segments for name in one.columns if name != TOTAL} or start
     tuned = Weights(tune_weights(segments, lines, judge.metric, start, optimizer, restarts, options.seed))
     first = Weights(start).weigh if merge else lambda segment: segment
     before, after = (
@@ -119,26 +115,18 @@ def tune_mbr(
         return Trial((scale,) * systems, (1.0,) * systems, gain)
 
     def best_of(trials: list[Trial]) -> tuple[Trial, Floats]:
-        scores = judge.try_all(
-            lambda segments: outputs_of(trials, decoder, *split_evidence(segments, weights))
-        )
+        scores = judge.try_all(lambda segments: outputs_of(trials, decoder, *split_evidence(segments, weights)))
         gains = judge.metric.gains(scores.sum(axis=2))
-        return trials[int(gains.argmax())], judge.metric.sign * gains[[0, gains.argmax()]]
+        return trials[int(gains.argmax())], judge.metric.sign * np.array([gains[0], gains.max()])
 
     scales, statistics = zip(*job.map(first_pass), strict=True)
     precision, ratio = precision_and_ratio(np.hstack(statistics))
     penalties = WORD_PENALTIES if decoder.utility is None else (0.0,)
-    gains = [
-        LinearBleu(settings.precision or precision, settings.ratio or ratio, penalty) for penalty in penalties
-    ]
+    gains = [LinearBleu(settings.precision or precision, settings.ratio or ratio, penalty) for penalty in penalties]
     grid = [None, *(float(np.median(scales)) * 2.0 ** np.arange(-4, 4)).tolist()]
-    best, (before, _) = best_of(
-        [trial(settings.scale, decoder.gain), *(trial(s, g) for s in grid for g in gains)]
-    )
+    best, (before, _) = best_of([trial(settings.scale, decoder.gain), *(trial(s, g) for s in grid for g in gains)])
     nearby = [replace(best.gain, word_penalty=best.gain.word_penalty + step / 2) for step in penalties[:5]]
-    best, (_, after) = best_of(
-        [trial(best.scales[0] and best.scales[0] * f, g) for f in (1, 0.7, 1.4) for g in nearby]
-    )
+    best, (_, after) = best_of([trial(best.scales[0] and best.scales[0] * f, g) for f in (1, 0.7, 1.4) for g in nearby])
     found = replace(settings, scale=best.scales[0], **({} if decoder.utility else vars(best.gain)))
     return judge.finish(replace(weights, settings={"mbr": found.given}), "mbr", before, after)
 
@@ -146,9 +134,7 @@ def tune_mbr(
 class Judge:
     """A tuning job's metric and references, which are its last inputs."""
 
-    def __init__(
-        self, job: Job, references: int, metric: str, lowercase: bool, *outputs: PathLike | None
-    ) -> None:
+    def __init__(self, job: Job, references: int, metric: str, lowercase: bool, *outputs: PathLike | None) -> None:
         require_segments(job)
         job.protect_inputs(*outputs)
         self.job, self.count, self.lowercase, language = job, references, lowercase, language_of(job, -1)

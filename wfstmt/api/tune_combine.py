@@ -76,9 +76,7 @@ def tune_combine(
         "tokenized": setup.job.options.tokenized,
     }
     combine |= ({"skeleton": choices.skeleton} if choices.skeleton else {}) | outcome.settings
-    weights = replace(
-        setup.own_weights, settings={"mbr": (outcome.mbr or setup.mbr).given, "combine": combine}
-    )
+    weights = replace(setup.own_weights, settings={"mbr": (outcome.mbr or setup.mbr).given, "combine": combine})
     held_out = {method: round(one.held_out - float(tuner.gains[best]), 4) for method, one in found.items()}
     notes = {"chosen": chosen, "scores": (sign * tuner.gains).tolist(), "held_out_gains": held_out}
     return judge.finish(weights, "combine", sign * tuner.gains[best], tuner.replay(weights), **notes)
@@ -104,7 +102,7 @@ class _Tuner:
 
         own, bleu, scales, are_scored = zip(*setup.job.map(first_pass), strict=True)
         self.gains, self.scales, self.is_scored = (
-            judge.metric.gains(sum(own)),
+            judge.metric.gains(np.sum(own, axis=0)),
             np.median(scales, axis=0),
             any(are_scored),
         )
@@ -129,9 +127,7 @@ class _Tuner:
             MbrSettings(),
             self.combiner.models,
         )[0]
-        statistics = self.judge.try_all(
-            lambda segments: [combiner.combine(0, *self.setup.split(segments)).text]
-        )
+        statistics = self.judge.try_all(lambda segments: [combiner.combine(0, *self.setup.split(segments)).text])
         return self.judge.metric.corpus_score(statistics[:, 0])
 
     def _weights(self, sharpness: float) -> Floats:
@@ -157,22 +153,15 @@ class _Tuner:
         decoder = decoder_for(method, settings, self.setup.job)
         precision, ratio = precision_and_ratio(self.best_bleu)
         penalties = WORD_PENALTIES if method == "lmbr" else (0.0,)
-        gains = [
-            LinearBleu(settings.precision or precision, settings.ratio or ratio, penalty)
-            for penalty in penalties
-        ]
+        gains = [LinearBleu(settings.precision or precision, settings.ratio or ratio, penalty) for penalty in penalties]
 
         def best_of(trials: list[Trial]) -> tuple[Trial, float]:
-            statistics = self.judge.try_all(
-                lambda segments: outputs_of(trials, decoder, self.setup.split(segments)[0])
-            )
+            statistics = self.judge.try_all(lambda segments: outputs_of(trials, decoder, self.setup.split(segments)[0]))
             index, held_out = select(statistics, self.judge.metric)
             return trials[index], held_out
 
         def scaled(values: Sequence[Any], factor: float, system: int | None = None) -> tuple[Any, ...]:
-            return tuple(
-                value * factor if system in (None, index) else value for index, value in enumerate(values)
-            )
+            return tuple(value * factor if system in (None, index) else value for index, value in enumerate(values))
 
         scales = [
             tuple(self.combiner.scales),
@@ -193,11 +182,7 @@ class _Tuner:
                 for p in penalties[1:5]
             ]
             best, _ = best_of([best, *trials])
-        tuned = {
-            name: s
-            for name, s in zip(self.combiner.redecoder.names, best.scales, strict=True)
-            if s is not None
-        }
+        tuned = {name: s for name, s in zip(self.combiner.redecoder.names, best.scales, strict=True) if s is not None}
         found = replace(settings, **vars(best.gain)) if method == "lmbr" else settings
         return _Outcome(
             held_out, {"method": method, "scales": tuned}, np.divide(best.weights, sum(best.weights)), found
@@ -233,9 +218,5 @@ class _Tuner:
             "word_gain": _WORD_GAIN,
             **posteriors.to_data(),
         }
-        scales = {
-            name: s
-            for name, s in zip(combiner.redecoder.names, combiner.scales, strict=True)
-            if s is not None
-        }
+        scales = {name: s for name, s in zip(combiner.redecoder.names, combiner.scales, strict=True) if s is not None}
         return _Outcome(gain, {"method": "network", "scales": scales, "network": learned}, combiner.weights)

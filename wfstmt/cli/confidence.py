@@ -20,9 +20,7 @@ arguments = group(
         metavar="INPUT...",
         help="Lattices, lists, samples or other systems' outputs.",
     ),
-    option(
-        "--scale", type=float, metavar="A", help="For the evidence's scores. [default: to suit each segment]"
-    ),
+    option("--scale", type=float, metavar="A", help="For the evidence's scores. [default: to suit each segment]"),
     option("--nbest", type=int, metavar="N", help="Use only the N best of each input."),
     option("--lm", metavar="MODEL", help="A language model, for two more features."),
     options.model1,

@@ -18,9 +18,7 @@ from wfstmt.cli.options import choice, given
     type=choice("fst", "fst-text", "nbest", "jsonl", "htk", "plf", "ctm", "text"),
     help="`fst` writes a folder.",
 )
-@option(
-    "--nbest", type=int, metavar="N", help="Hypotheses to keep. [default: all of a list, 100 of a lattice]"
-)
+@option("--nbest", type=int, metavar="N", help="Hypotheses to keep. [default: all of a list, 100 of a lattice]")
 @options.output
 @options.keep_going
 @options.reading

@@ -14,14 +14,12 @@ from wfstmt.cli.options import given
 @argument("input")
 @options.reading
 @click.pass_context
-def command(context: click.Context, **values: Any) -> None:
+def command(context: click.Context, /, **values: Any) -> None:
     """Describe an input, with its faults, or a model."""
     described = wfstmt.describe(**given(values))
     for name, value in described.items():
         separator = "\n  " if name == "faults" else " "
         click.echo(
-            f"{name}:{separator}{separator.join(map(str, value))}"
-            if isinstance(value, list)
-            else f"{name}: {value}"
+            f"{name}:{separator}{separator.join(map(str, value))}" if isinstance(value, list) else f"{name}: {value}"
         )
     context.exit("faults" in described)

@@ -23,14 +23,10 @@ def group(*decorators: Decorator) -> Decorator:
 
 def given(arguments: dict[str, Any]) -> dict[str, Any]:
     """Without those that the user left out, so that each default stands once, in the API."""
-    return {
-        name: value for name, value in arguments.items() if value is not None and value != () and value != {}
-    }
+    return {name: value for name, value in arguments.items() if value is not None and value != () and value != {}}
 
 
-def named(
-    convert: Callable[[str], Any], bare: bool = False
-) -> Callable[[Any, Any, tuple[str, ...]], dict[str, Any]]:
+def named(convert: Callable[[str], Any], bare: bool = False) -> Callable[[Any, Any, tuple[str, ...]], dict[str, Any]]:
     """Parses NAME=VALUE options. A `bare` value goes under the empty name."""
 
     def parse(_context: Any, _parameter: Any, pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -79,20 +75,12 @@ def choice(*values: str) -> click.Choice[str]:
 tokenized = option("--tokenized", is_flag=True, help="Split text on spaces alone.")
 lowercase = option("--lowercase", is_flag=True, help="Ignore case.")
 encoding = option("--encoding", metavar="NAME", help="Of the text inputs. [default: utf-8]")
-references = option(
-    "--ref", "references", multiple=True, metavar="FILE", help="A reference; repeat for several."
-)
+references = option("--ref", "references", multiple=True, metavar="FILE", help="A reference; repeat for several.")
 output = option("-o", "--output", default="-", metavar="FILE", help="Write here, not to standard output.")
 model_output = option("-o", "--output", "model", required=True, metavar="MODEL", help="The model to write.")
-keep_going = option(
-    "--keep-going", is_flag=True, help="Give a bad segment its first-pass output or none, and list it."
-)
-own_confidence = option(
-    "--confidence", metavar="FILE", help="Write the output's word confidences as JSON Lines."
-)
-lm = option(
-    "--lm", multiple=True, metavar="MODEL", help="From `train lm`, ARPA or KenLM; repeat for several."
-)
+keep_going = option("--keep-going", is_flag=True, help="Give a bad segment its first-pass output or none, and list it.")
+own_confidence = option("--confidence", metavar="FILE", help="Write the output's word confidences as JSON Lines.")
+lm = option("--lm", multiple=True, metavar="MODEL", help="From `train lm`, ARPA or KenLM; repeat for several.")
 model1 = group(
     option("--model1", metavar="MODEL", help="From `train model1`. It needs --source."),
     option("--source", metavar="FILE", help="The source text, a line for each segment."),
@@ -101,14 +89,10 @@ running = group(
     option("--jobs", type=int, metavar="N", help="Processes to use. [default: the cores available]"),
     option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
     option("--seed", type=int, help="For whatever is random. [default: 0]"),
-    option(
-        "-q", "--quiet", "progress", is_flag=True, callback=_progress, help="Show only warnings and errors."
-    ),
+    option("-q", "--quiet", "progress", is_flag=True, callback=_progress, help="Show only warnings and errors."),
 )
 reading = group(
-    option(
-        "--format", metavar="NAME", help="The input's format, such as text or nbest, if its content misleads."
-    ),
+    option("--format", metavar="NAME", help="The input's format, such as text or nbest, if its content misleads."),
     option("--candidates", type=int, metavar="N", help="Read plain text as N consecutive lines a segment."),
     option("--symbols", metavar="FILE", help="The lattices' word map."),
     option("--subwords", type=choice("bpe", "sentencepiece"), help="Join the pieces marked with @@ or ▁."),
@@ -123,9 +107,7 @@ reading = group(
 stage = group(
     output,
     option("--lattices", metavar="DIR", help="Write lattices for the next stage. Run again to resume."),
-    option(
-        "--engine", type=choice("fast", "fst"), help="`fst` composes the machines literally. [default: fast]"
-    ),
+    option("--engine", type=choice("fast", "fst"), help="`fst` composes the machines literally. [default: fast]"),
     option("--save-fsts", metavar="DIR", help="Write each segment's machines."),
     own_confidence,
     keep_going,
@@ -137,9 +119,7 @@ tuning = group(
     lowercase,
 )
 linear_bleu = group(
-    option(
-        "--utility", type=choice("linear", "bleu", "chrf", "chrf++", "ter"), help="`linear` is lattice MBR."
-    ),
+    option("--utility", type=choice("linear", "bleu", "chrf", "chrf++", "ter"), help="`linear` is lattice MBR."),
     option("--precision", type=float, metavar="P", help="Linear BLEU's unigram precision. [default: 0.8]"),
     option("--ratio", type=float, metavar="R", help="Its decay from order to order. [default: 0.62]"),
     option("--word-penalty", type=float, metavar="W", help="A positive one shortens. [default: 0]"),

@@ -23,9 +23,7 @@ arguments = group(
         help="Your own score for each hypothesis of a list.",
     ),
     option("--nbest", type=int, metavar="N", help="Rescore only the N best, as a list."),
-    option(
-        "--interpolate", metavar="FEATURE", help="Share this first-pass feature's weight equally with --lm."
-    ),
+    option("--interpolate", metavar="FEATURE", help="Share this first-pass feature's weight equally with --lm."),
 )
 
 

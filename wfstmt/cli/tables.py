@@ -12,7 +12,5 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     lines = [header, *rows]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for first, *cells in lines:
-        padded = (
-            " " * (width - cell_len(cell)) + cell for cell, width in zip(cells, widths[1:], strict=True)
-        )
+        padded = (" " * (width - cell_len(cell)) + cell for cell, width in zip(cells, widths[1:], strict=True))
         click.echo("  ".join([first + " " * (widths[0] - cell_len(first)), *padded]).rstrip())

@@ -20,10 +20,8 @@ def command() -> None:
 @argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @rescore.arguments
 @options.tuning
-@option(
-    "--optimizer", type=choice("mert", "expected"), help="`expected` suits many features. [default: mert]"
-)
-@option("--restarts", type=int, metavar="N", help="[default: 8 on lists, 0 on lattices]")
+@option("--optimizer", type=choice("mert", "expected"), help="`expected` suits many features. [default: mert]")
+@option("--restarts", type=int, metavar="N", help="Of MERT, from random points. [default: 0]")
 @option("--moses", metavar="FILE", help="Also write the weights in Moses's format.")
 @options.reading
 def tune_rescore(inputs: tuple[str, ...], **values: Any) -> None:
@@ -49,9 +47,7 @@ def tune_combine(**values: Any) -> None:
     weights = wfstmt.tune_combine(**_given(values))
     signature, chosen = weights.signature, weights.settings["combine"]
     systems = zip(chosen["systems"], signature["scores"], chosen["weights"], strict=True)
-    print_table(
-        ["system", signature["metric"], "weight"], ([n, f"{s:.2f}", f"{w:.3f}"] for n, s, w in systems)
-    )
+    print_table(["system", signature["metric"], "weight"], ([n, f"{s:.2f}", f"{w:.3f}"] for n, s, w in systems))
     gains = ([method, f"{gain:+.2f}"] for method, gain in signature["held_out_gains"].items())
     print_table(["method", "held-out gain"], gains)
     click.echo(f"chosen: {signature['chosen']}")
@@ -73,6 +69,4 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _report(weights: "wfstmt.Weights") -> None:
-    click.echo(
-        "{metric} on the tuning set: {before:.2f} before, {after:.2f} after".format_map(weights.signature)
-    )
+    click.echo("{metric} on the tuning set: {before:.2f} before, {after:.2f} after".format_map(weights.signature))

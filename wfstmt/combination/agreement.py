@@ -124,15 +124,11 @@ class Examples:
     labels: Bools | None = None
 
     @classmethod
-    def of(
-        cls, ballot: Ballot, weights: Floats, references: Sequence[str] = (), lowercase: bool = False
-    ) -> "Examples":
+    def of(cls, ballot: Ballot, weights: Floats, references: Sequence[str] = (), lowercase: bool = False) -> "Examples":
         shorter = np.stack([ballot.grams.prefix[ballot.node], ballot.grams.suffix[ballot.node]])
         labels = ballot.in_references(references, lowercase) if references else None
         parts = np.where(shorter > 0, ballot.firsts[shorter], -1)
-        return cls(
-            item_features(ballot, weights), ballot.hashes(), parts, voted_posteriors(ballot, weights), labels
-        )
+        return cls(item_features(ballot, weights), ballot.hashes(), parts, voted_posteriors(ballot, weights), labels)
 
     @property
     def trace(self) -> Trace:
@@ -148,7 +144,5 @@ class Examples:
 def held_out_memories(traces: Sequence[Trace]) -> list[Memory]:
     """For each segment, a memory of the other blocks of lines: neighbours share a document, and would flatter it."""
     block = (np.arange(len(traces)) * _BLOCKS // len(traces)).tolist()
-    memories = {
-        own: Memory.of([t for t, b in zip(traces, block, strict=True) if b != own]) for own in set(block)
-    }
+    memories = {own: Memory.of([t for t, b in zip(traces, block, strict=True) if b != own]) for own in set(block)}
     return [memories[own] for own in block]

@@ -19,9 +19,7 @@ from wfstmt.text.sequences import Sequences
 from wfstmt.text.tokenizer import Tokenizer
 
 _QUOTES = str.maketrans("“”„«»‘’`–—，。：；！？（）", '"""""' + "'''--,.:;!?()")
-_CLASSES = [
-    regex.compile(p) for p in (r"^[^\p{L}\p{N}]+$", r"^\p{Lu}", r"\p{N}", r"[“”‘’«»]|^&\w+;", r"^[\"']|'")
-]
+_CLASSES = [regex.compile(p) for p in (r"^[^\p{L}\p{N}]+$", r"^\p{Lu}", r"\p{N}", r"[“”‘’«»]|^&\w+;", r"^[\"']|'")]
 
 
 class Ballot:
@@ -40,16 +38,12 @@ class Ballot:
         self.tokenizer, self.texts = tokenizer, [text for one in lists for text in one.texts]
         self.system = np.repeat(np.arange(len(lists)), list(map(len, lists)))
         self.shares = np.zeros((len(self.texts), len(lists)))
-        chances = [
-            list_posteriors(*pair) if len(pair[0]) > 1 else [1.0] for pair in zip(lists, scales, strict=True)
-        ]
+        chances = [list_posteriors(*pair) if len(pair[0]) > 1 else [1.0] for pair in zip(lists, scales, strict=True)]
         self.shares[np.arange(len(self.texts)), self.system] = np.concatenate(chances)
         self.forms = [tokenizer.forms(text) if text.strip() else [] for text in self.texts]
         lattice = chains(self.forms, tokenizer.word)
         self.words, self.grams = lattice.words, expand(lattice, ORDERS).grams
-        self.sentences = Sequences(
-            lattice.label[lattice.label > END], starts_of(np.array(list(map(len, self.forms))))
-        )
+        self.sentences = Sequences(lattice.label[lattice.label > END], starts_of(np.array(list(map(len, self.forms)))))
         keys = self.grams.prefix.astype(np.int64) << 32 | self.grams.word
         order = np.argsort(keys).astype(np.int32)
         # The trie's children, as sorted (prefix, word) keys and their nodes.
@@ -72,15 +66,11 @@ class Ballot:
     def in_references(self, references: Sequence[str], lowercase: bool) -> Bools:
         """Whether some reference has each item."""
         if not lowercase:
-            return self.held_by(self.encode(references)).any(axis=0)
+            return self.held_by(self.encode(references)).sum(axis=0) > 0
         words, most = [word.lower() for word in self.words], Counter[tuple[str, ...]]()
         for line in map(self.tokenizer.words, map(str.lower, references)):
-            most |= Counter(
-                tuple(line[i : i + n]) for n in range(1, ORDERS + 1) for i in range(len(line) - n + 1)
-            )
-        counts = [
-            most[tuple(words[label] for label in self.grams.labels(node))] for node in self.node.tolist()
-        ]
+            most |= Counter(tuple(line[i : i + n]) for n in range(1, ORDERS + 1) for i in range(len(line) - n + 1))
+        counts = [most[tuple(words[label] for label in self.grams.labels(node))] for node in self.node.tolist()]
         return np.array(counts) >= self.occurrence
 
     def encode(self, lines: Sequence[str]) -> Sequences:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from wfstmt.arrays import Bools, Floats
 
 Table = NDArray[np.float32]
-_BATCH = 256
+_BATCH, _AMPLE = 256, 20_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class Classifier:
             return cls([[layer]])
         mean, spread = rows.mean(axis=0), np.maximum(rows.std(axis=0), 0.25)
         standard, fitted = (rows - mean) / spread, []
-        # A small set needs more passes to get as many steps.
+        # A small set needs more passes to get as many steps, and a stronger prior.
+        decay *= max(1, _AMPLE / len(rows))
         epochs = max(epochs, min(200, 600 * _BATCH // len(rows)))
         for index in range(networks):
             sizes, batch = (hidden,) if hidden else (), min(_BATCH, len(rows))
@@ -57,10 +58,7 @@ class Classifier:
                 model.set_params(max_iter=epochs - 1, n_iter_no_change=epochs).fit(standard, labels)
                 # A last pass with small steps lets the weights settle, which also calibrates the output.
                 model.set_params(warm_start=True, max_iter=1, learning_rate_init=0.0004).fit(standard, labels)
-            layers = [
-                np.vstack(pair).astype(np.float32)
-                for pair in zip(model.coefs_, model.intercepts_, strict=True)
-            ]
+            layers = [np.vstack(pair).astype(np.float32) for pair in zip(model.coefs_, model.intercepts_, strict=True)]
             layers[0][:-1] /= spread[:, None]
             layers[0][-1] -= mean @ layers[0][:-1]
             fitted.append(layers)

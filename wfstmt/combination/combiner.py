@@ -45,9 +45,7 @@ class Combiner:
     def weights(self) -> Floats:
         return self.redecoder.weights
 
-    def combine(
-        self, position: int, systems: Sequence[Segment], source: str = "", explain: bool = False
-    ) -> Result:
+    def combine(self, position: int, systems: Sequence[Segment], source: str = "", explain: bool = False) -> Result:
         networks: list[Network] = []
         if self.method in ("nbest", "lmbr"):
             result = self.decoder.decode(position, systems, self.scales, self.weights)
@@ -93,17 +91,15 @@ class Combiner:
     def vote(
         self, ballot: Ballot, lists: Sequence[NBest], networks: Sequence[Network] = ()
     ) -> tuple[Result, list[Network]]:
-        networks = list(
-            networks or voting.skeleton_networks(ballot, self.weights, self.redecoder.skeleton or "mbr")
-        )
+        networks = list(networks or voting.skeleton_networks(ballot, self.weights, self.redecoder.skeleton or "mbr"))
         lattice = voting.voted_lattice(networks, self.weights, lists)
         labels = _shortest_path(lattice) if self.options.engine == "fst" else voting.consensus(lattice)
         if self.method == "conmbr":
             text = ballot.texts[voting.closest_hypothesis(ballot, self.weights, labels)]
         else:
-            text = Writer(
-                ballot, np.argsort(-ballot.shares @ self.weights, kind="stable").astype(np.int32)
-            ).text(labels)
+            text = Writer(ballot, np.argsort(-ballot.shares @ self.weights, kind="stable").astype(np.int32)).text(
+                labels
+            )
         return Result(text, lattice, {"network": lattice.fst} if self.options.save_fsts else {}), networks
 
     def _machines(self, networks: Sequence[Network]) -> dict[str, object]:
@@ -121,6 +117,4 @@ class Combiner:
 def _shortest_path(lattice: Lattice) -> Ints:
     import pynini
 
-    return np.array(
-        [label for label in pynini.shortestpath(lattice.fst).paths().olabels() if label > END], np.int32
-    )
+    return np.array([label for label in pynini.shortestpath(lattice.fst).paths().olabels() if label > END], np.int32)

@@ -30,7 +30,9 @@ def section(number: int, text: str, network: Network, names: Sequence[str], weig
     ballot, output = network.ballot, network.ballot.encode([text])[0]
     has_word = np.zeros((network.labels.shape[1], len(ballot.words) + 1), np.bool_)
     has_word[np.arange(len(has_word)), network.labels] = True
-    slots = align_to_slots(2.0 * ~has_word[:, output], 0.01 * (network.labels != EPSILON).mean(axis=0)).slots
+    slots = align_to_slots(
+        np.where(has_word[:, output], 0.0, 2.0), 0.01 * (network.labels != EPSILON).mean(axis=0)
+    ).slots
     chosen = np.full(len(has_word), EPSILON)
     chosen[slots[slots >= 0]] = output[slots >= 0]
     words = ["", "", "", *map(escape, ballot.words[3:]), ""]
@@ -38,14 +40,10 @@ def section(number: int, text: str, network: Network, names: Sequence[str], weig
     mass = ballot.shares @ weights
     for row in np.argsort(-mass, kind="stable").tolist():
         pairs = zip(network.labels[row].tolist(), chosen.tolist(), strict=True)
-        cells = "".join(
-            f"<td{' class=used' * (EPSILON != own == used)}>{words[own]}</td>" for own, used in pairs
-        )
+        cells = "".join(f"<td{' class=used' * (EPSILON != own == used)}>{words[own]}</td>" for own, used in pairs)
         rows.append(f"<tr><th><bdi>{escape(names[ballot.system[row]])} {mass[row]:.0%}</bdi></th>{cells}")
     direction = (
-        "rtl"
-        if any("\u0590" <= letter <= "\u08ff" for letter in next(filter(str.isalpha, text), ""))
-        else "ltr"
+        "rtl" if any("\u0590" <= letter <= "\u08ff" for letter in next(filter(str.isalpha, text), "")) else "ltr"
     )
     table = f'<div class="network" dir="{direction}"><table>{"".join(rows)}</table></div>'
     return f'<section><small>{number}</small><p class="line" dir="auto">{escape(text)}</p>{table}</section>\n'

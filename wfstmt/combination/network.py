@@ -53,9 +53,7 @@ class Network:
                 costs[columns] = np.minimum(costs[columns], distance[words[found.order]])
                 done.append(row)
         words = np.append(sentences.symbols, np.int32(EPSILON))
-        return cls(
-            ballot, skeleton, words[np.where(places >= 0, places + sentences.starts[:-1, None], -1)], places
-        )
+        return cls(ballot, skeleton, words[np.where(places >= 0, places + sentences.starts[:-1, None], -1)], places)
 
     def slots(self) -> tuple[Ints, Longs, Longs]:
         """Each slot's distinct words, where each slot starts among them, and which of them each cell holds."""
@@ -77,9 +75,7 @@ class Network:
         words, starts, cells = self.slots()
         cost, size = -np.log(np.maximum(self.posteriors(mass), 1e-30)), len(starts) - 1
         cost[cells[self.skeleton]] -= 1e-5
-        source = np.concatenate(
-            [[0], np.repeat(np.arange(size), np.diff(starts)) + 1, [size + 1]], dtype=np.int32
-        )
+        source = np.concatenate([[0], np.repeat(np.arange(size), np.diff(starts)) + 1, [size + 1]], dtype=np.int32)
         label = np.concatenate([[BEGIN], words, [END]], dtype=np.int32)
         return Lattice.assemble(source, source + 1, label, self.ballot.words, cost=np.pad(cost, 1))
 
@@ -87,9 +83,7 @@ class Network:
 def _word_distances(ballot: Ballot) -> Floats:
     """What it costs to put each word in a slot that holds each other one."""
     plain = ballot.plain_words
-    same, stem = (
-        np.unique(words, return_inverse=True)[1] for words in (plain, [word[:_STEM] for word in plain])
-    )
+    same, stem = (np.unique(words, return_inverse=True)[1] for words in (plain, [word[:_STEM] for word in plain]))
     is_mark = ballot.word_traits[:, 0]
     distance = np.where(is_mark[:, None] == is_mark, 1.0, _MARK_FOR_WORD)
     distance[stem[:, None] == stem] = _NEAR_SPELLING

@@ -77,9 +77,7 @@ class Redecoder:
         gains = posteriors * np.array([0, *self.order_gains])[ballot.order]
         mass, lengths = ballot.shares @ self.weights, ballot.sentences.lengths
         usual, is_sound = _usual_length(lengths, mass)
-        merit = np.where(
-            is_sound, ballot.holds @ gains + self.word_gain * np.maximum(lengths, usual), -np.inf
-        )
+        merit = np.where(is_sound, ballot.holds @ gains + self.word_gain * np.maximum(lengths, usual), -np.inf)
         skeletons = choose_skeletons(ballot, mass * is_sound, merit, self.skeleton or "several")
         networks = [Network.build(ballot, row) for row in skeletons]
         preference = np.lexsort((-merit, -mass.round(9), ~is_sound)).astype(np.int32)
@@ -94,7 +92,7 @@ class Redecoder:
         texts = [writer.text(sentences[row]) for row in rows.tolist()]
         flags = np.array(list(map(faults, texts)))
         substance = np.array(list(map(long_words, texts)))
-        clean = np.flatnonzero((flags <= flags[0]).all(axis=1) & (substance >= substance[0] - 1))
+        clean = np.flatnonzero((flags <= flags[0]).all(axis=1) & (substance >= substance[0] - 1 - substance[0] // 40))
         rows, sentences = rows[clean], sentences.take(rows[clean])
         held, size = ballot.held_by(sentences).astype(np.float64), sentences.lengths.astype(np.float64)
         features = {
@@ -105,10 +103,7 @@ class Redecoder:
             "spliced": (rows >= len(mass)).astype(np.float64),
             "changed": (clean > 0).astype(np.float64),
             "skeleton": (rows == skeletons[0]).astype(np.float64),
-            **{
-                f"votes.{name}": held @ votes / ORDERS
-                for name, votes in zip(self.names, ballot.votes, strict=True)
-            },
+            **{f"votes.{name}": held @ votes / ORDERS for name, votes in zip(self.names, ballot.votes, strict=True)},
         }
         return NBest([texts[row] for row in clean], np.zeros(len(rows)), features), networks
 
@@ -128,11 +123,6 @@ def _usual_length(lengths: Longs, mass: Floats) -> tuple[float, Bools]:
     """
     voters = lengths[mass > 0]
     median = float(np.median(voters[voters > 0])) if 2 * (voters > 0).sum() >= len(voters) else 0.0
-    is_sound = (
-        (mass > 0)
-        & (lengths <= 3 * median + 8)
-        & (lengths >= median / 3 - 3)
-        & ((lengths > 0) | (median == 0))
-    )
+    is_sound = (mass > 0) & (lengths <= 3 * median + 8) & (lengths >= median / 3 - 3) & ((lengths > 0) | (median == 0))
     is_sound = is_sound if is_sound.any() else mass > 0
     return float(np.average(lengths[is_sound], weights=mass[is_sound])), is_sound

@@ -45,9 +45,7 @@ class AttestedPaths:
                 words, starts, *network.ballot.children, grams.suffix, grams.order, ATTESTED, arcs, firsts
             )
             if count >= 0:
-                return cls(
-                    network, arcs[0, :count], arcs[1, :count], arcs[2, :count], arcs[3, :count], firsts
-                )
+                return cls(network, arcs[0, :count], arcs[1, :count], arcs[2, :count], arcs[3, :count], firsts)
             room *= 8
 
     @property
@@ -62,7 +60,7 @@ class AttestedPaths:
         bonus = word_gain * (self.label > END)
         ahead = -distances(self, -ballot.grams.with_suffixes(by_node)[self.gram] - bonus, backward=True)
         slots, outgoing = len(self.firsts) - 1, starts_of(np.bincount(self.source, minlength=self.states))
-        trail, used = np.zeros((slots + 1, BEAM, 3), np.int64), np.zeros((2, BEAM, len(by_node)), np.int16)
+        trail, used = np.zeros((slots + 1, BEAM, 3), np.int64), np.zeros((2, BEAM, len(by_node)), np.int32)
         graph = outgoing, self.target, self.label, self.gram, bonus, ahead
         kept = _search(*graph, ballot.grams.suffix, ballot.firsts, gains, np.zeros((2, BEAM, 2)), used, trail)
         labels, entry = np.empty((kept, slots), np.int32), np.arange(kept)
@@ -102,9 +100,7 @@ def _search(
                     if firsts[node] < firsts[node + 1]:
                         gain += gains[item] if item < firsts[node + 1] else -_EXCESS
                     node = suffix[node]
-                words = (
-                    trail[slot, entry, 2] * 1_000_003 + label[arc] if label[arc] else trail[slot, entry, 2]
-                )
+                words = trail[slot, entry, 2] * 1_000_003 + label[arc] if label[arc] else trail[slot, entry, 2]
                 hope, place = gain + ahead[target[arc]], 0
                 for other in range(kept):
                     hope = -np.inf if here[other, 2] == words else hope

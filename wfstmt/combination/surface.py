@@ -16,9 +16,7 @@ _MARKS = re.compile("[" + re.escape("".join([*_PAIRS, *_PAIRS.values(), '"'])) +
 _SINGLE_QUOTE = re.compile(r"(?<!\w)['‘’]|(?<![\ws])['’](?!\w)|(?<=[^\Ws])['’](?!\w)")
 _PILED_MARKS = re.compile(r"[,;:!?，。；：！？、] ?[.,;:!?，。；：！？、]")
 _LONG_WORD = regex.compile(r"[\p{L}--\p{Han}--\p{Hiragana}--\p{Katakana}]{4,}", regex.V1)
-_WORD = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}]|[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1
-)
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1)
 _NO_SPACE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff00-\uffef]")
 
 
@@ -41,10 +39,7 @@ class Writer:
 
     @cached_property
     def _whole(self) -> dict[bytes, str]:
-        return {
-            self.ballot.sentences[row].tobytes(): self.ballot.texts[row]
-            for row in self.preference[::-1].tolist()
-        }
+        return {self.ballot.sentences[row].tobytes(): self.ballot.texts[row] for row in self.preference[::-1].tolist()}
 
     def text(self, labels: Ints) -> str:
         if (whole := self._whole.get(labels.tobytes())) is not None:

@@ -1,5 +1,7 @@
 """Walking the trie of the systems' n-grams, whose children are sorted (prefix, word) `keys` and their `nodes`."""
 
+from typing import Any
+
 import numpy as np
 
 from wfstmt.arrays import Ints, Longs
@@ -25,7 +27,7 @@ def _longest_gram(keys: Longs, nodes: Ints, suffix: Ints, context: int, word: in
 @kernel
 def count_grams(labels: Ints, starts: Longs, keys: Longs, nodes: Ints, suffix: Ints, counts: Ints) -> None:
     for sentence in range(len(starts) - 1):
-        context = np.int64(BEGIN)
+        context: Any = np.int64(BEGIN)
         for place in range(starts[sentence], starts[sentence + 1]):
             node = context = _longest_gram(keys, nodes, suffix, context, labels[place])
             while node != 0:
@@ -57,7 +59,8 @@ def spell_out(
         stop, firsts[slot] = states, count
         for state in range(first, stop):
             for word in words[starts[slot] : starts[slot + 1]]:
-                context, gram = np.int64(arcs[4, state]), 0
+                context: Any = np.int64(arcs[4, state])
+                gram = 0
                 if word != 0:
                     gram = _longest_gram(keys, nodes, suffix, context, word)
                     if order[gram] < min(least, order[context] + 1):

@@ -23,13 +23,9 @@ _CONFIDENCE_SHARE, _EMPTY_CONFIDENCE = 0.5, 0.7
 def choose_skeletons(ballot: Ballot, mass: Floats, merit: Floats, choice: str) -> list[int]:
     """The hypothesis of most `merit`; the likeliest; the two of most merit and the likeliest; or each system's."""
     by_merit, likeliest = np.lexsort((-mass, -merit.round(9))).tolist(), int(mass.argmax())
-    others = {"several": [*by_merit[1:2], likeliest], "all": ballot.shares.argmax(axis=0).tolist()}.get(
-        choice, []
-    )
+    others = {"several": [*by_merit[1:2], likeliest], "all": ballot.shares.argmax(axis=0).tolist()}.get(choice, [])
     chosen = [likeliest if choice == "cost" else by_merit[0], *(row for row in others if ballot.forms[row])]
-    return [
-        row for at, row in enumerate(chosen) if all(ballot.texts[row] != ballot.texts[r] for r in chosen[:at])
-    ]
+    return [row for at, row in enumerate(chosen) if all(ballot.texts[row] != ballot.texts[r] for r in chosen[:at])]
 
 
 def skeleton_networks(ballot: Ballot, weights: Floats, choice: str) -> list[Network]:
@@ -69,8 +65,6 @@ def _confidences(ballot: Ballot, lists: Sequence[NBest]) -> Floats | None:
     for system, one in enumerate(lists):
         if one.confidences:
             row, (ends, values) = int(ballot.system.searchsorted(system)), np.array(one.confidences).T
-            words = np.minimum(
-                ends.searchsorted(list(accumulate(map(len, ballot.forms[row])))), len(ends) - 1
-            )
+            words = np.minimum(ends.searchsorted(list(accumulate(map(len, ballot.forms[row])))), len(ends) - 1)
             table[row, : len(words)] = values[words]
     return table

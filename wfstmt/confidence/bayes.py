@@ -31,7 +31,8 @@ class NaiveBayes:
     @classmethod
     def fit(cls, words: Sequence[str], rows: Table, correct: Bools) -> "NaiveBayes":
         """Bins are evenly spaced between each feature's first and last percentile."""
-        edges = np.linspace(*np.percentile(rows, [1, 99], axis=0), BINS + 1, axis=1)[:, 1:-1]
+        low, high = np.percentile(rows, [1, 99], axis=0)
+        edges = np.linspace(low, high, BINS + 1, axis=1)[:, 1:-1]
         frequent = [word for word, count in Counter(words).items() if count >= MIN_COUNT]
         model = cls(frequent, edges, np.zeros((len(frequent) + 1, 2, rows.shape[1], BINS), np.int64))
         cell = correct[:, None].astype(np.int64), np.arange(rows.shape[1]), model._bins(rows)
@@ -76,6 +77,4 @@ class NaiveBayes:
 
     @classmethod
     def from_data(cls, data: Any) -> "NaiveBayes":
-        return cls(
-            data["words"], array_from_data(data["edges"]), array_from_data(data["counts"]), data["discount"]
-        )
+        return cls(data["words"], array_from_data(data["edges"]), array_from_data(data["counts"]), data["discount"])

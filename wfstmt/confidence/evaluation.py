@@ -51,9 +51,7 @@ def evaluate(confidence: Floats, accepted: Bools, correct: Bools) -> Evaluation:
         float((accepted != correct).mean()),
         float(matthews_corrcoef(correct, accepted)) if is_mixed else 0.0,
     )
-    return Evaluation(
-        len(correct), cer, float((~correct).mean()), 2 * float(auc(false, true)), mcc, gap, (false, true)
-    )
+    return Evaluation(len(correct), cer, float((~correct).mean()), 2 * float(auc(false, true)), mcc, gap, (false, true))
 
 
 def best_threshold(confidence: Floats, correct: Bools) -> float:

@@ -16,7 +16,7 @@ from wfstmt.kernel import kernel
 from wfstmt.lattice.expansion import expand
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.nbest import chains
-from wfstmt.lattice.segment import Segment, as_list, list_posteriors
+from wfstmt.lattice.segment import Segment, as_lattice, as_list, default_scale, list_posteriors
 from wfstmt.lattice.symbols import END
 from wfstmt.mbr.lattices import ORDERS, LatticeMbr
 from wfstmt.rescoring.model import Context
@@ -33,6 +33,7 @@ _CORE = [*LIST_FEATURES, "Posterior", *_GRAMS, "SlotPosterior", "SlotEntropy"]
 _FURTHER = [
     *(f"{name}.{side}" for side in ("ending", "starting") for name in _GRAMS),
     *("slot.empty", "slot.plain", "clipped", "count", "occurrence", "position", "length", "length.ratio"),
+    *(f"flat.{order}" for order in range(1, ORDERS + 1)),
     *(
         "edits",
         "edits.spread",
@@ -51,6 +52,9 @@ _FURTHER = [
 _BY_INPUT = ("lev", "slot", "clipped", "run")
 # Shifts cost more to find, so only the likeliest hypotheses vote in the slots.
 _SLOT_VOTERS = 200
+# A second, flatter scale brings out the many paths that no N-best list reaches.
+_FLATTER = 0.2
+_ORDERS = np.arange(1, ORDERS + 1)
 
 
 @dataclass(frozen=True)
@@ -96,9 +100,14 @@ class Extractor:
         )
         own, others, size = sentences[0], sentences.part(1, len(sentences)), len(words)
         weights, sizes = np.ones((3, len(others))), np.array(list(map(len, lists)))
-        firsts = starts_of(sizes)[:-1]
+        firsts, flatter = starts_of(sizes)[:-1], np.ones(len(others))
+        scales = [
+            scale or (default_scale(one) if len(one.cost) > 1 else 1.0)
+            for one, scale in zip(evidence, scales, strict=True)
+        ]
         for one, first, scale in zip(lists, firsts.tolist(), scales, strict=True):
             if len(one) > 1:
+                flatter[first : first + len(one)] = list_posteriors(one, scale and scale * _FLATTER)
                 ranks = len(one) - np.argsort(np.argsort(one.cost, kind="stable"))
                 weights[:, first : first + len(one)] = (
                     list_posteriors(one, scale),
@@ -125,10 +134,10 @@ class Extractor:
         alignments = align_each(own, others)
         aligned = alignments.paired == own
         listed = np.concatenate([weights @ aligned, weights @ same_place, weights @ (counts > 0)])
-        ending = weights[0] @ (runs >= np.arange(1, ORDERS + 1)[:, None, None])
+        endings = (np.stack([chances, flatter]) / len(lists) @ (runs >= _ORDERS[:, None, None])).swapaxes(0, 1)
         if not self.nbest and any(isinstance(one, Lattice) for one in evidence):
-            ending = self._path_posteriors(words, evidence, scales)
-        covering, starting = _covering(ending)
+            endings = self._path_posteriors(words, evidence, scales)
+        ending, (covering, starting) = endings[0], _covering(endings[0])
 
         voters = np.argsort(-weights[0], kind="stable")[:_SLOT_VOTERS]
         shares = weights[0, voters] / weights[0, voters].sum()
@@ -153,9 +162,8 @@ class Extractor:
                 np.log(occurrence),
                 np.arange(size) / size,
             ),
-            np.broadcast_to(
-                [[length / 2], [3 * (length - weights[0] @ np.log1p(others.lengths))]], (2, size)
-            ),
+            np.broadcast_to([[length / 2], [3 * (length - weights[0] @ np.log1p(others.lengths))]], (2, size)),
+            _covering(endings[1])[0],
             *_order_features(alignments, aligned, counts > 0, others.lengths, weights[0]),
             np.array(list(map(word_traits, words))).T,
             *(neighbours[:, shift : shift + size] for shift in (0, 1, 3, 4)),
@@ -166,23 +174,21 @@ class Extractor:
         rows = np.vstack(columns, dtype=np.float32).T
         return WordFeatures(text, forms, words, rows, rivals, shares, vocabulary, len(others))
 
-    def _path_posteriors(
-        self, words: list[str], evidence: Sequence[Segment], scales: Sequence[float | None]
-    ) -> Floats:
-        """Those of the n-grams that end at each position, the boundaries included, from whole lattices."""
-        parts = [one if isinstance(one, Lattice) else one.lattice(self.tokenizer) for one in evidence]
-        mbr = LatticeMbr(parts, chains([words]))
-        posteriors, ending = mbr.posteriors(scales, np.ones(len(parts))), np.zeros((ORDERS, len(words) + 2))
+    def _path_posteriors(self, words: list[str], evidence: Sequence[Segment], scales: Sequence[float | None]) -> Floats:
+        """Those of the n-grams that end at each position, from whole lattices, at both scales."""
+        parts = [as_lattice(one, self.tokenizer) for one in evidence]
+        mbr, endings = LatticeMbr(parts, chains([words])), np.zeros((2, ORDERS, len(words) + 2))
+        posteriors = np.stack(
+            [mbr.posteriors([s and s * f for s in scales], np.ones(len(parts))) for f in (1, _FLATTER)]
+        )
         # The translation's chain is the last part of the union, before the arcs that leave the parts.
         first = mbr.lattice.arcs - len(mbr.parts) - len(words) - 2
-        nodes = mbr.expansion.gram[
-            (mbr.expansion.row >= first) & (mbr.expansion.row < first + len(words) + 2)
-        ]
+        nodes = mbr.expansion.gram[(mbr.expansion.row >= first) & (mbr.expansion.row < first + len(words) + 2)]
         for _ in range(ORDERS):
             live = np.flatnonzero(nodes)
-            ending[mbr.grams.order[nodes[live]] - 1, live] = posteriors[nodes[live]]
+            endings[:, mbr.grams.order[nodes[live]] - 1, live] = posteriors[:, nodes[live]]
             nodes = mbr.grams.suffix[nodes]
-        return ending
+        return endings
 
     def _model_features(self, words: list[str], source: str) -> list[Floats]:
         """A word that a model splits takes the mean over its tokens."""
@@ -242,9 +248,7 @@ def _covering(ending: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _compare(
-    own: Ints, others: Ints, starts: Longs, runs: Ints, same_place: Ints, counts: Ints, row: Ints
-) -> None:
+def _compare(own: Ints, others: Ints, starts: Longs, runs: Ints, same_place: Ints, counts: Ints, row: Ints) -> None:
     """For each other sentence and each position of `own`, between boundaries: the longest shared n-gram that ends
     there, whether the word has the same position, and how often it occurs."""
     for other in range(len(starts) - 1):

@@ -51,9 +51,7 @@ class ConfidenceModel:
         traces = [_trace(features, correct) for features, correct in examples]
         pairs = zip(examples, held_out_memories(traces), strict=True)
         rows = np.vstack([_table(features, used, memory) for (features, _), memory in pairs])
-        classifier = Classifier.fit(
-            rows, np.concatenate([tags for _, tags in examples]), seed=seed, **_SETTINGS[kind]
-        )
+        classifier = Classifier.fit(rows, np.concatenate([tags for _, tags in examples]), seed=seed, **_SETTINGS[kind])
         return cls(names, used, classifier, Memory.of(traces), 0.5, {})
 
     def confidence(self, features: WordFeatures) -> Floats:

@@ -58,8 +58,7 @@ class WordConfidences:
     ) -> "WordConfidences":
         ends = accumulate(map(len, features.forms))
         starts = (
-            end - len(form) + form.index(w)
-            for end, form, w in zip(ends, features.forms, features.words, strict=True)
+            end - len(form) + form.index(w) for end, form, w in zip(ends, features.forms, features.words, strict=True)
         )
         spans = [[start, start + len(word)] for start, word in zip(starts, features.words, strict=True)]
         tags = ["OK" if value >= threshold else "BAD" for value in confidence.tolist()]
@@ -88,9 +87,7 @@ class WordConfidences:
 
     def as_html(self, number: int) -> str:
         def shaded(index: int, word: str) -> str:
-            rivals = (
-                f"\n{other or '(nothing)'}  {share:.0%}" for other, share in self.alternatives[index].items()
-            )
+            rivals = (f"\n{other or '(nothing)'}  {share:.0%}" for other, share in self.alternatives[index].items())
             tip = escape(f"confidence {self.confidence[index]:.0%}" + "".join(rivals)).replace("\n", "&#10;")
             doubt = 0.8 * (1 - self.confidence[index]) ** 2
             return f'<span class="word {self.tags[index]}" style="--doubt:{doubt:.2f}" data-tip="{tip}">{word}</span>'

@@ -26,9 +26,7 @@ def tag(words: Sequence[str], references: Sequence[Sequence[str]], tagging: str)
         found = align_each(encoded[0], encoded.part(1, len(encoded)))
         return found.paired[found.distances.argmin()] == encoded[0]
     tagged = [_drawn(words, Counter(reference)) for reference in references]
-    errors = [
-        max(len(words), len(reference)) - one.sum() for one, reference in zip(tagged, references, strict=True)
-    ]
+    errors = [max(len(words), len(reference)) - one.sum() for one, reference in zip(tagged, references, strict=True)]
     return tagged[int(np.argmin(errors))]
 
 
@@ -37,9 +35,7 @@ def given_tags(line: str, words: int) -> Bools:
     tags = line.split()
     tags = tags[1::2] if len(tags) == 2 * words + 1 else tags[:-1] if len(tags) == words + 1 else tags
     if len(tags) != words or not set(tags) <= {"OK", "BAD"}:
-        raise DataError(
-            f"{words} words need as many tags, each OK or BAD; for tokenised text, add --tokenized"
-        )
+        raise DataError(f"{words} words need as many tags, each OK or BAD; for tokenised text, add --tokenized")
     return np.array([one == "OK" for one in tags], np.bool_)
 
 

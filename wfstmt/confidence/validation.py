@@ -43,9 +43,7 @@ def feature_table(examples: Sequence[Example], names: Sequence[str]) -> dict[str
     chosen: list[str] = []
     for size in range(_LONGEST_COMBINATION):
         trials = {
-            name: cross_validate(examples, names, [*chosen, name], "bayes")
-            for name in main
-            if name not in chosen
+            name: cross_validate(examples, names, [*chosen, name], "bayes") for name in main if name not in chosen
         }
         chosen.append(min(trials, key=lambda name: trials[name].cer))
         table |= {"+".join(chosen): trials[chosen[-1]]} if size else trials

@@ -65,9 +65,7 @@ class Counter:
                 if line and not (words and re.fullmatch(r"\d{1,18}", count)):
                     raise DataError(f"{path}, line {number}: not an n-gram and its count")
                 if len(words) <= self.order:
-                    rows[row, : len(words)] = [
-                        _BOUNDARIES.get(word) or self.vocabulary[word] for word in words
-                    ]
+                    rows[row, : len(words)] = [_BOUNDARIES.get(word) or self.vocabulary[word] for word in words]
                     counts[row] = int(count)
             yield alone(rows, counts)
 

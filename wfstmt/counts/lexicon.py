@@ -50,9 +50,7 @@ class Lexicon(StoredModel):
         )
         keys, pairs = pair_keys(rows[:, None], columns), self._pairs[inverse]
         places = np.minimum(pairs.keys.searchsorted(keys), len(pairs.keys) - 1)
-        return np.maximum(
-            np.where(pairs.keys[places] == keys, pairs.probabilities[places], 0), FLOOR, dtype=np.float64
-        )
+        return np.maximum(np.where(pairs.keys[places] == keys, pairs.probabilities[places], 0), FLOOR, dtype=np.float64)
 
 
 def write_lexicon(
@@ -100,9 +98,7 @@ def read_word_table(
     ids = []
     for side, column in enumerate(columns):
         if vocabularies:
-            names = dict(
-                line.split(" ")[:2] for line in read_lines(vocabularies[side], encoding) if " " in line
-            )
+            names = dict(line.split(" ")[:2] for line in read_lines(vocabularies[side], encoding) if " " in line)
             for unknown in sorted(set(column) - {"0", *names})[:1]:
                 raise DataError(f"{path} has the word number {unknown}, which {vocabularies[side]} lacks")
             column = tuple(names.get(number, "NULL") for number in column)

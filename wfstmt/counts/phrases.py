@@ -79,9 +79,7 @@ def _listed_phrases(counter: Counter, table: Iterator[str]) -> Iterator[Records]
         return alone(rows.reshape(-1, counter.order), np.ones(len(phrases), np.int64))
 
     while block := list(map(counter.tokenizer.words, islice(table, 50_000))):
-        yield records(
-            [[counter.vocabulary[w] for w in words] for words in block if 0 < len(words) <= counter.order]
-        )
+        yield records([[counter.vocabulary[w] for w in words] for words in block if 0 < len(words) <= counter.order])
     yield records([[word] for word in chain([BEGIN, END], counter.vocabulary.values())])
 
 

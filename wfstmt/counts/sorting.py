@@ -20,9 +20,7 @@ Batch = Callable[[], Records]
 _BLOCK = 1 << 18
 
 
-def sorted_records(
-    batches: Iterable[Batch], order: int, scratch: Path, options: Options
-) -> Iterator[Records]:
+def sorted_records(batches: Iterable[Batch], order: int, scratch: Path, options: Options) -> Iterator[Records]:
     """All the batches' records in order, in blocks. A cluster's workers must see the folder `scratch`."""
     # On one machine a single batch is sorted at a time, so that the memory limit is not multiplied.
     runs = list(runner.run(partial(_write_run, scratch), batches, replace(options, jobs=1)))
@@ -60,9 +58,7 @@ def _merged(runs: list[Path], layout: np.dtype[Any]) -> Iterator[NDArray[Any]]:
     """Each step takes, from the front of every run, what is no later than the earliest front's last record."""
     done, size = dict.fromkeys(runs, 0), max(2 * _BLOCK // max(len(runs), 1), 2048)
     while True:
-        fronts = {
-            run: np.fromfile(run, layout, size, offset=at * layout.itemsize) for run, at in done.items()
-        }
+        fronts = {run: np.fromfile(run, layout, size, offset=at * layout.itemsize) for run, at in done.items()}
         fronts = {run: front for run, front in fronts.items() if len(front)}
         if not fronts:
             return

@@ -49,9 +49,7 @@ class StoredVocabulary:
     """Finds words by a 64-bit hash, so that nothing is loaded first."""
 
     def __init__(self, model: StoredModel, name: str = "words") -> None:
-        self._hashes, self._ids, self._text = (
-            model.array(f"{name}.{part}") for part in ("hashes", "ids", "txt")
-        )
+        self._hashes, self._ids, self._text = (model.array(f"{name}.{part}") for part in ("hashes", "ids", "txt"))
 
     def __len__(self) -> int:
         return len(self._ids)

@@ -24,9 +24,7 @@ _EMPTY_SHARE = 0.08
 class Bitext:
     """Sentence pairs as ids, and a cell for each source and target position, the empty words included."""
 
-    def __init__(
-        self, source: Iterable[str], target: Iterable[str], tokenizer: Tokenizer, options: Options
-    ) -> None:
+    def __init__(self, source: Iterable[str], target: Iterable[str], tokenizer: Tokenizer, options: Options) -> None:
         self.words = GrowingVocabulary(), GrowingVocabulary()
         self.source, self.target = (
             Sequences.joined(list(words.encode(lines, tokenizer, options)))
@@ -36,9 +34,7 @@ class Bitext:
             raise DataError(f"the source has {len(self.source):,} lines and the target {len(self.target):,}")
         self._starts = starts_of((self.source.lengths + 1) * (self.target.lengths + 1))
         self._cells, known = np.empty(self._starts[-1], np.int32), list[Longs]()
-        cuts = np.unique(
-            [*self._starts.searchsorted(np.arange(0, self._starts[-1], _BLOCK_CELLS)), len(self.source)]
-        )
+        cuts = np.unique([*self._starts.searchsorted(np.arange(0, self._starts[-1], _BLOCK_CELLS)), len(self.source)])
         spans = [slice(self._starts[first], self._starts[stop]) for first, stop in pairwise(cuts)]
         for (first, stop), span in zip(pairwise(cuts), spans, strict=True):
             source_part, target_part = self.source.part(first, stop), self.target.part(first, stop)

@@ -25,9 +25,7 @@ class Match(NamedTuple):
     key: int = 0
 
 
-def matches(
-    table: RuleTable, arcs: SourceArcs, depth: Sequence[int], cells: Sequence[Span] = ()
-) -> list[Match]:
+def matches(table: RuleTable, arcs: SourceArcs, depth: Sequence[int], cells: Sequence[Span] = ()) -> list[Match]:
     """The phrases; or, given the spans of the phrases, the rules with gaps. `depth` counts words up to a state."""
     ends_from = defaultdict(list)
     for start, end in cells:
@@ -52,7 +50,5 @@ def matches(
             if entry >= 0
         ]
         sizes = table.sizes(np.array([one.entry for one in frontier], np.int64)).tolist()
-        found += [
-            one for one, size in zip(frontier, sizes, strict=True) if size and bool(one.gaps) == bool(cells)
-        ]
+        found += [one for one, size in zip(frontier, sizes, strict=True) if size and bool(one.gaps) == bool(cells)]
     return found

@@ -37,9 +37,7 @@ SYSTEMS = ("phrase", "hiero")
 LM = "first.lm"
 _BY_PRODUCTION = (*FEATURES, "phrases", "reorderings", "unknown", "source")
 _PHRASES, _REORDERINGS, _UNKNOWN, _SOURCE = range(len(FEATURES), len(_BY_PRODUCTION))
-DEFAULT_WEIGHTS = dict(
-    zip(_BY_PRODUCTION, (0.4, 0.4, 0.3, 0.3, 0.0, 0.0, -0.2, -1.5, -2.0, 1.0), strict=True)
-)
+DEFAULT_WEIGHTS = dict(zip(_BY_PRODUCTION, (0.4, 0.4, 0.3, 0.3, 0.0, 0.0, -0.2, -1.5, -2.0, 1.0), strict=True))
 DEFAULT_WEIGHTS |= {LM: 1.0, "words": 2.6}
 BEAM = 8.0
 _HISTORIES, _PHRASES_A_SPAN, _RULES_A_MATCH, _ARCS_A_WORD = 12, 12, 3, 120
@@ -59,9 +57,7 @@ class Translator(StoredModel):
         self.source_ids, self.target_ids = StoredVocabulary(self, "source"), StoredVocabulary(self, "target")
         self.target_words = self.target_ids.words()
 
-    def translate(
-        self, source: Segment, system: str, weights: Mapping[str, float], beam: float = BEAM
-    ) -> Lattice:
+    def translate(self, source: Segment, system: str, weights: Mapping[str, float], beam: float = BEAM) -> Lattice:
         """A lattice with every feature. The `beam` is in units of the language model's weight; infinity is exact."""
         space = _SearchSpace(self, self._source_lattice(source), system)
         features = np.concatenate(space.features)
@@ -124,7 +120,7 @@ class _SearchSpace:
         self._add_rules(phrases, [(self.cells[one[:2]], 0, 1) for one in phrases], _PHRASES_A_SPAN)
         for start, end, label, score in unknown:
             self._add_unknown(self.cells[start, end], source.words[label], score)
-        self._add_calls([(*span, span) for span in spans])
+        self._add_calls([(span[0], span[1], span) for span in spans])
         if system == "phrase":
             self._add_swaps(spans)
         elif gapped := matches(model.rules, arcs, self.depth, spans):
@@ -142,9 +138,9 @@ class _SearchSpace:
         table = self.model.rules
         rules, match = table.rules(np.array([one.entry for one in found], np.int64), most)
         symbols, features = self._add(np.array(places, np.int64).reshape(-1, 3)[match])
-        calls = np.array(
-            [[*map(self.cells.__getitem__, one.gaps), 0, 0][:2] for one in found], np.int64
-        ).reshape(-1, 2)[match]
+        calls = np.array([[*map(self.cells.__getitem__, one.gaps), 0, 0][:2] for one in found], np.int64).reshape(
+            -1, 2
+        )[match]
         symbols[:] = table.targets[rules]
         for gap in range(2):
             np.copyto(symbols, _FIRST_CELL + calls[:, gap, None], "unsafe", symbols == GAP + gap)
@@ -161,9 +157,7 @@ class _SearchSpace:
         if max(word) < "\u0250":
             (known,) = self.model.target_ids.ids([word])
             self.copied.append(word)
-            symbols[0, 0] = (
-                known if known > 0 else FIRST_WORD + len(self.model.target_words) + len(self.copied) - 1
-            )
+            symbols[0, 0] = known if known > 0 else FIRST_WORD + len(self.model.target_words) + len(self.copied) - 1
 
     def _add_calls(self, calls: Sequence[tuple[int, int, Span]]) -> Floats:
         symbols, features = self._add([(0, source, target) for source, target, _ in calls])
@@ -176,9 +170,7 @@ class _SearchSpace:
         for start, end in spans:
             starts_before[end].append(start)
         pairs = [(first, middle, end) for middle, end in spans for first in starts_before[middle]]
-        self._add_calls([(a, self.states + n, (b, c)) for n, (a, b, c) in enumerate(pairs)])[
-            :, _REORDERINGS
-        ] = 1
+        self._add_calls([(a, self.states + n, (b, c)) for n, (a, b, c) in enumerate(pairs)])[:, _REORDERINGS] = 1
         self._add_calls([(self.states + n, c, (a, b)) for n, (a, b, c) in enumerate(pairs)])
         self.states += len(pairs)
 
@@ -216,6 +208,4 @@ def _spelled_out(numbers: Ints, ends: Longs, symbols: Ints, states: int, final: 
     target, inputs, size = source + 1, np.zeros(len(source), np.int32), states + len(source)
     source[firsts[:-1]], target[firsts[1:] - 1], inputs[firsts[:-1]] = ends[:, 0], ends[:, 1], numbers
     source[-1], target[-1] = final, size
-    return ArcTable(
-        size, 0, source, target, np.append(symbols[used], np.int32(0)), np.zeros(len(source)), inputs
-    )
+    return ArcTable(size, 0, source, target, np.append(symbols[used], np.int32(0)), np.zeros(len(source)), inputs)

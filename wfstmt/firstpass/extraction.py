@@ -27,9 +27,7 @@ def extract(bitext: Bitext, links: Links) -> Iterator[Instances]:
     """Every occurrence of every rule, in blocks that are overwritten by the next."""
     texts = bitext.source, bitext.target
     reach = []
-    for text, own, other in zip(
-        texts, (links.source, links.target), (links.target, links.source), strict=True
-    ):
+    for text, own, other in zip(texts, (links.source, links.target), (links.target, links.source), strict=True):
         bounds = np.stack([np.full(len(text.symbols), 2**62), np.full(len(text.symbols), -1)])
         np.minimum.at(bounds[0], own, other)
         np.maximum.at(bounds[1], own, other)
@@ -69,27 +67,19 @@ def _extract(
                 for edge in range(4):  # Each edge may take in an unlinked word.
                     if loose >> edge & 1:
                         side, place = edge >> 1, box[edge] - 1 + (edge & 1)
-                        fits &= (
-                            starts[side][pair] <= place < starts[side][pair + 1] and reach[side][1, place] < 0
-                        )
+                        fits &= starts[side][pair] <= place < starts[side][pair + 1] and reach[side][1, place] < 0
                         wider[edge] += 2 * (edge & 1) - 1
                 if fits:
                     count += _write(words, scores, wider, boxes[0], boxes[0], sides, lexical, count)
             inner = [
-                one
-                for one in boxes[1:]
-                if box[0] <= one[0] and one[1] <= box[1] and one[1] - one[0] < box[1] - box[0]
+                one for one in boxes[1:] if box[0] <= one[0] and one[1] <= box[1] and one[1] - one[0] < box[1] - box[0]
             ]
             for first in inner:
                 if not _is_glue(box, first):
                     count += _write(words, scores, box, first, boxes[0], sides, lexical, count)
                 for second in inner:
                     # Gaps never touch in the source, and two need a linked word between them and a swap.
-                    if (
-                        second[0] > first[1]
-                        and second[2] < first[2]
-                        and reach[0][1, first[1] : second[0]].max() >= 0
-                    ):
+                    if second[0] > first[1] and second[2] < first[2] and reach[0][1, first[1] : second[0]].max() >= 0:
                         count += _write(words, scores, box, first, second, sides, lexical, count)
         pair += 1
     return count, pair

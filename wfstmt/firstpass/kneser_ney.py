@@ -24,8 +24,7 @@ def write_kneser_ney(draft: ModelDraft, trie: Trie) -> None:
     levels = range(1, trie.order + 1)
     firsts = starts_of(np.array([len(words) for words in trie.words]))
     parents = [
-        np.repeat(np.arange(len(trie.words[k - 1])), np.diff(trie.children[k - 1].astype(np.int64)))
-        for k in levels
+        np.repeat(np.arange(len(trie.words[k - 1])), np.diff(trie.children[k - 1]).astype(np.int64)) for k in levels
     ]
     suffixes = [np.zeros(len(trie.words[1]), np.int64)]
     for level in levels[1:]:
@@ -39,9 +38,7 @@ def write_kneser_ney(draft: ModelDraft, trie: Trie) -> None:
             trie.counts[level].astype(np.float64),
             *(slice(*firsts[k : k + 2]) for k in (level, level - 1)),
         )
-        if (
-            level < trie.order
-        ):  # The number of words seen before, where a sentence's start leaves room for one.
+        if level < trie.order:  # The number of words seen before, where a sentence's start leaves room for one.
             before = np.bincount(suffixes[level], minlength=len(counts))
             counts = np.where(before > 0, before, counts * (level > 1))
         discount = (np.sum(counts == 1) + 1) / (np.sum(counts == 1) + 2 * np.sum(counts == 2) + 2)
@@ -95,9 +92,7 @@ def _step(nodes: Ints, values: Floats, state: int, word: int) -> tuple[float, in
             middle = (low + high) >> 1
             low, high = (middle + 1, high) if nodes[middle, _WORD] < word else (low, middle)
         if low < stop and nodes[low, _WORD] == word:
-            return 0.0 if word == BEGIN else score + values[low, _SCORE], 0 if word == END else nodes[
-                low, _NEXT
-            ]
+            return 0.0 if word == BEGIN else score + values[low, _SCORE], 0 if word == END else nodes[low, _NEXT]
         score += values[state, _BACKOFF]
         if state == 0:
             return score + values[0, _SCORE], 0

@@ -61,23 +61,17 @@ def _explained(tokens: Ints, places: Longs, given: Ints) -> Floats:
     unlinked = np.flatnonzero(np.bincount(places, minlength=len(tokens)) == 0)
     places, given = np.append(places, unlinked), np.append(given, np.full(len(unlinked), EMPTY_WORD))
     pairs, _ = number_keys(pair_keys(given, tokens[places]))
-    return np.log(
-        np.bincount(places, np.bincount(pairs)[pairs] / np.bincount(given)[given]) / np.bincount(places)
-    )
+    return np.log(np.bincount(places, np.bincount(pairs)[pairs] / np.bincount(given)[given]) / np.bincount(places))
 
 
 @kernel
-def _symmetrize(
-    forward: Ints, inverse: Ints, source_starts: Longs, target_starts: Longs, found: Longs
-) -> int:
+def _symmetrize(forward: Ints, inverse: Ints, source_starts: Longs, target_starts: Longs, found: Longs) -> int:
     """`forward` has a source position for each target token, and `inverse` the reverse; -1 is none."""
     count = 0
     for pair in range(len(source_starts) - 1):
         first_source, first_target = source_starts[pair], target_starts[pair]
         rows, columns = source_starts[pair + 1] - first_source, target_starts[pair + 1] - first_target
-        linked = np.zeros(
-            (rows + 2, columns + 2), np.uint8
-        )  # With a margin, whose first lines mark the linked words.
+        linked = np.zeros((rows + 2, columns + 2), np.uint8)  # With a margin, whose first lines mark the linked words.
         stage = 0
         while stage < 3:
             before = count

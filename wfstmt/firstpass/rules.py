@@ -68,18 +68,13 @@ def read_phrase_table(lines: Iterable[str], words: Sequence[GrowingVocabulary]) 
             chances = [float(score) for score in scores[:4]]
         except ValueError:
             chances = []
-        if line and not (
-            len(sides) == 2 and sides[0] and len(chances) == 4 and all(0 <= p <= 1.01 for p in chances)
-        ):
+        if line and not (len(sides) == 2 and sides[0] and len(chances) == 4 and all(0 <= p <= 1.01 for p in chances)):
             raise DataError(f"line {number} is not `source ||| target ||| four probabilities`")
         if line and max(map(len, sides)) > WIDTH:
             too_long += 1
         elif line:
             rows.append(
-                [
-                    [*known.ids(side), *[0] * (WIDTH - len(side))]
-                    for known, side in zip(words, sides, strict=True)
-                ]
+                [[*known.ids(side), *[0] * (WIDTH - len(side))] for known, side in zip(words, sides, strict=True)]
             )
             values.append([chances[2], chances[0], chances[3], chances[1], 1, 1])
     if too_long:

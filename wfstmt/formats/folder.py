@@ -59,12 +59,8 @@ def read_segment(folder: Path, number: int, word_map: Mapping[int, str] | None =
     with open_binary(folder / f"{number}.fst") as stream:
         table = read_table(Cursor(stream.read()))
     if len(cost) != len(table.label):
-        raise DataError(
-            f"{number}.fst no longer fits {number}.features; read edited machines as {folder}/%d.fst"
-        )
-    lattice = Lattice(
-        replace(table, cost=cost, features=features), word_map or read_word_map(folder / _WORDS)
-    )
+        raise DataError(f"{number}.fst no longer fits {number}.features; read edited machines as {folder}/%d.fst")
+    lattice = Lattice(replace(table, cost=cost, features=features), word_map or read_word_map(folder / _WORDS))
     features = dict(lattice.features)
     # Forms are stored from 1, so that 0 is none.
     form = (features.pop(_FORM) - 1).astype(np.int32) if _FORM in features else None
@@ -74,9 +70,7 @@ def read_segment(folder: Path, number: int, word_map: Mapping[int, str] | None =
 class FolderWriter:
     """Writes segments in order. It keeps those of an earlier run with the same `fingerprint`."""
 
-    def __init__(
-        self, path: PathLike, positions: range, fingerprint: str, weights: Mapping[str, float]
-    ) -> None:
+    def __init__(self, path: PathLike, positions: range, fingerprint: str, weights: Mapping[str, float]) -> None:
         self.folder, self.next_number = Path(path), positions.start + 1
         self.manifest: dict[str, Any] = {"kind": "lattices", "version": FORMAT_VERSION, "weights": weights}
         self.manifest |= {"first": positions.start + 1, "last": positions.stop, "fingerprint": fingerprint}
@@ -113,7 +107,7 @@ class FolderWriter:
             matrix = np.stack([segment.cost, *features.values()])
         else:
             described["forms"] = segment.forms
-            features |= {} if segment.form is None else {_FORM: segment.form + 1.0}
+            features |= {} if segment.form is None else {_FORM: segment.form.astype(np.float64) + 1}
             # The rows follow the machine's: by source, then the final weight.
             order, matrix = (
                 group_by(segment.source, segment.states)[0],
@@ -150,9 +144,7 @@ class FolderWriter:
 
     def _clear(self) -> None:
         for file in [self.folder / _JOURNAL, self.folder / _WORDS, *self.folder.iterdir()]:
-            if file.name in (_JOURNAL, _WORDS) or (
-                file.stem.isdecimal() and file.suffix in (".fst", ".features")
-            ):
+            if file.name in (_JOURNAL, _WORDS) or (file.stem.isdecimal() and file.suffix in (".fst", ".features")):
                 file.unlink(missing_ok=True)
 
 

@@ -13,9 +13,7 @@ from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.symbols import END, escape
 from wfstmt.lattice.table import TOTAL, ArcTable, WordArc
 
-_FIELD = re.compile(
-    r"""([A-Za-z]+)=(?:"((?:\\.|[^"\\])*)"(?!\S)|'((?:\\.|[^'\\\s])+)'(?!\S)|((?:\\.|[^ \t])*))"""
-)
+_FIELD = re.compile(r"""([A-Za-z]+)=(?:"((?:\\.|[^"\\])*)"(?!\S)|'((?:\\.|[^'\\\s])+)'(?!\S)|((?:\\.|[^ \t])*))""")
 _SHORT = {"NODES": "N", "LINKS": "L", "START": "S", "END": "E", "WORD": "W", "acoustic": "a", "language": "l"}
 _SCORES = {"a": ("in.acoustic", "acscale"), "l": ("in.lm", "lmscale"), "r": ("in.pronunciation", "prscale")}
 _NOT_WORDS = frozenset({"!NULL", "!ENTER", "!EXIT", "!SENT_START", "!SENT_END", "<s>", "</s>"})
@@ -59,9 +57,7 @@ def parse(lines: Lines, reading: Reading) -> Lattice:
 
     parse_each(lines, read, "a header, a node `I=`, or a link `J= S= E=` between known nodes")
     if header.get("L", str(len(arcs))) != str(len(arcs)):
-        raise DataError(
-            f"the header promises {header['L']} links and there are {len(arcs)}; is it cut short?"
-        )
+        raise DataError(f"the header promises {header['L']} links and there are {len(arcs)}; is it cut short?")
     firsts, lasts = (
         [node for node in nodes if (str(node) == header[name] if name in header else node not in inner)]
         for name, inner in (("start", {arc[1] for arc in arcs}), ("end", {arc[0] for arc in arcs}))

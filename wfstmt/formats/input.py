@@ -52,9 +52,7 @@ class Input:
     path: PathLike | None = None
 
     def segments(self, positions: range | None = None) -> Iterator[Segment]:
-        return (
-            self.fetch(position).load() for position in (range(self.size) if positions is None else positions)
-        )
+        return (self.fetch(position).load() for position in (range(self.size) if positions is None else positions))
 
 
 def shared_positions(inputs: Sequence[Input], options: Options) -> range:
@@ -63,9 +61,7 @@ def shared_positions(inputs: Sequence[Input], options: Options) -> range:
     comparable = [one for one in inputs if not (options.range and one.numbered)]
     for one in comparable[1:]:
         if one.size != comparable[0].size:
-            counts = (
-                f"{comparable[0].place} has {comparable[0].size:,} segments and {one.place} has {one.size:,}"
-            )
+            counts = f"{comparable[0].place} has {comparable[0].size:,} segments and {one.place} has {one.size:,}"
             raise DataError(f"{counts}; each needs one for every segment")
     named = [one for one in inputs if one.labels]
     for one in named[1:]:
@@ -74,9 +70,7 @@ def shared_positions(inputs: Sequence[Input], options: Options) -> range:
     positions = range(options.range[0] - 1, options.range[1]) if options.range else range(inputs[0].size)
     for one in inputs:
         if one.size < positions.stop:
-            raise DataError(
-                f"the range ends at {positions.stop:,}, but {one.place} has {one.size:,} segments"
-            )
+            raise DataError(f"the range ends at {positions.stop:,}, but {one.place} has {one.size:,} segments")
         if not options.keep_going and (missing := one.missing(positions)):
             remedy = "choose others with --range, or write empty lines for them with --keep-going"
             raise DataError(f"{one.place} lacks {', '.join(missing)}; {remedy}")

@@ -22,9 +22,7 @@ _FORM = 'JSON such as ["a", "b"] or {"hypotheses": [{"text": "a", "score": -1.5}
 def detect(head: Sequence[str]) -> str | None:
     with suppress(ValueError, RecursionError):
         first = json.loads(head[0])
-        if isinstance(first, dict) or (
-            isinstance(first, list) and first and isinstance(first[0], str | dict)
-        ):
+        if isinstance(first, dict) or (isinstance(first, list) and first and isinstance(first[0], str | dict)):
             return "jsonl"
     return None
 
@@ -83,9 +81,7 @@ def _confidences(line: str) -> list[tuple[int, float]]:
 
 
 def write(position: int, hypotheses: NBest) -> str:
-    columns = {
-        name.removeprefix("in."): column for name, column in hypotheses.features.items() if name != TOTAL
-    }
+    columns = {name.removeprefix("in."): column for name, column in hypotheses.features.items() if name != TOTAL}
     records = [
         {"text": text}
         | ({"score": 0 - hypotheses.cost[row]} if hypotheses.scored else {})

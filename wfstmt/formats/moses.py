@@ -49,9 +49,7 @@ def with_columns(hypotheses: Sequence[Hypothesis], line_numbers: Sequence[int]) 
     rows_of: dict[tuple[str, ...], list[int]] = {}
     for row, hypothesis in enumerate(hypotheses):
         rows_of.setdefault(hypothesis[1], []).append(row)
-    column_of = {
-        name: index for index, name in enumerate(dict.fromkeys(n for names in rows_of for n in names))
-    }
+    column_of = {name: index for index, name in enumerate(dict.fromkeys(n for names in rows_of for n in names))}
     limits.check_limit(len(column_of) * len(listed), limits.FEATURE_VALUES, "feature values", "keep fewer")
     matrix = np.zeros((len(column_of), len(listed)))
     for names, rows in rows_of.items():
@@ -65,9 +63,7 @@ def with_columns(hypotheses: Sequence[Hypothesis], line_numbers: Sequence[int]) 
     features = dict(zip(column_of, matrix, strict=True))
     sparse = frozenset(name for rows in rows_of.values() for name in hypotheses[rows[0]][3])
     cost = -features[TOTAL] if TOTAL in features else listed.cost
-    return replace(
-        listed, cost=cost, features=features, scored=TOTAL in features or not features, sparse=sparse
-    )
+    return replace(listed, cost=cost, features=features, scored=TOTAL in features or not features, sparse=sparse)
 
 
 def _hypothesis(line: str) -> Hypothesis:
@@ -76,9 +72,7 @@ def _hypothesis(line: str) -> Hypothesis:
         text = _SEGMENTATION.sub("", text).strip(" ")
     joined = "=" in described and "= " not in described
     tokens = (re.sub(r"=(?=[^= ]+(?: |$))", "= ", described) if joined else described).split()
-    names, sparse = _names(
-        tuple([token if token[-1] in "=:" else "" for token in tokens]), joined, bool(total)
-    )
+    names, sparse = _names(tuple([token if token[-1] in "=:" else "" for token in tokens]), joined, bool(total))
     values = [float(token) for token in tokens if token[-1] not in "=:"]
     return text, names, [*values, float(total)] if total else values, sparse
 

@@ -52,14 +52,10 @@ def parse(lines: Lines, reading: Reading) -> Lattice:
 def labelled_lattice(arcs: list[WordArc], reading: Reading) -> Lattice:
     """The lattice of arcs whose words are all numbers, or all symbols. The first arc leaves the start."""
     start = arcs[0][0] if arcs else 0
-    if all(
-        word is None or (word.isdecimal() and len(word) < 11 and int(word) < 2**31) for _, _, word, _ in arcs
-    ):
+    if all(word is None or (word.isdecimal() and len(word) < 11 and int(word) < 2**31) for _, _, word, _ in arcs):
         label = np.array([int(word or EPSILON) for _, _, word, _ in arcs], np.int32)
         return Lattice(replace(ArcTable.of_words(start, arcs), label=label, symbols=None), reading.word_map)
-    named = [
-        (source, target, None if word in _EPSILONS else word, values) for source, target, word, values in arcs
-    ]
+    named = [(source, target, None if word in _EPSILONS else word, values) for source, target, word, values in arcs]
     return Lattice(ArcTable.of_words(start, named))
 
 
@@ -73,9 +69,7 @@ def _label_fields(rows: list[list[str]], format_name: str | None) -> int:
     if all(row[2] == row[3] for row in arcs) or not all(_COST.fullmatch(row[3]) for row in arcs):
         return 2
     if all(row[2].isdecimal() and row[3].isdecimal() for row in arcs):
-        raise DataError(
-            "the fourth column may be costs or labels; give --format fst-acceptor or fst-transducer"
-        )
+        raise DataError("the fourth column may be costs or labels; give --format fst-acceptor or fst-transducer")
     return 1
 
 
@@ -83,9 +77,7 @@ def write(position: int, lattice: Lattice) -> str:
     table = lattice.table()
     assert table.symbols is not None
     order, _ = group_by(lattice.source, lattice.states)
-    columns = (
-        column[order].tolist() for column in (lattice.source, lattice.target, lattice.label, lattice.cost)
-    )
+    columns = (column[order].tolist() for column in (lattice.source, lattice.target, lattice.label, lattice.cost))
     lines = [
         f"{source}\t{target}\t{table.symbols[label]}\t{table.symbols[label]}\t{cost + 0:.9g}\n"
         for source, target, label, cost in zip(*columns, strict=True)

@@ -89,9 +89,7 @@ def _open_path(source: PathLike, reading: Reading, options: Options, kind: str) 
 def open_input(source: Source, options: Options, kind: str = "hyp") -> Input:
     inputs = open_inputs(source, options, kind)
     if len(inputs) > 1:
-        raise UsageError(
-            f"{source} holds {len(inputs)} texts, and this takes one; `combine` and `score` take all"
-        )
+        raise UsageError(f"{source} holds {len(inputs)} texts, and this takes one; `combine` and `score` take all")
     return inputs[0]
 
 
@@ -115,9 +113,7 @@ def _in_memory(source: Any, reading: Reading, candidates: int | None) -> Input:
     def fetch(position: int) -> Pending:
         return Pending("the list", partial(_as_segment, items[position], reading), reading.subwords)
 
-    return Input(
-        "", "the list", "memory", len(items), fetch, lambda: hashlib.sha256(pickle.dumps(items)).hexdigest()
-    )
+    return Input("", "the list", "memory", len(items), fetch, lambda: hashlib.sha256(pickle.dumps(items)).hexdigest())
 
 
 def _as_segment(item: Any, reading: Reading) -> Segment:
@@ -127,9 +123,7 @@ def _as_segment(item: Any, reading: Reading) -> Segment:
         return Lattice(item, reading.word_map)
     texts = [item.rstrip("\r\n")] if isinstance(item, str) else item
     if not isinstance(texts, Sequence) or not all(isinstance(text, str) for text in texts):
-        raise DataError(
-            f"a segment is a string, a list of strings, an NBest, a Lattice or an Fst, not {item!r:.40}"
-        )
+        raise DataError(f"a segment is a string, a list of strings, an NBest, a Lattice or an Fst, not {item!r:.40}")
     return NBest.of(texts)
 
 
@@ -140,9 +134,7 @@ def _stage_folder(path: Path, reading: Reading) -> Input:
     numbers = np.arange(manifest["first"], manifest["last"] + 1)
 
     def fetch(position: int) -> Pending:
-        return Pending(
-            str(path), partial(folder.read_segment, path.resolve(), position + 1), reading.subwords
-        )
+        return Pending(str(path), partial(folder.read_segment, path.resolve(), position + 1), reading.subwords)
 
     return _with_gaps(
         Input(stem(path), str(path), "lattices", 0, fetch, partial(stamp, path)), numbers - 1, "{}.fst", 1
@@ -155,25 +147,19 @@ def _numbered_files(path: Path, reading: Reading) -> Input:
     if not path.is_dir():
         before, after = _PLACEHOLDER.split(path.name, maxsplit=1)
         pattern = rf"({re.escape(before)})(\d{{1,9}})({re.escape(after)})"
-    files = (
-        sorted(file.name for file in os.scandir(directory) if file.is_file()) if directory.is_dir() else []
-    )
+    files = sorted(file.name for file in os.scandir(directory) if file.is_file()) if directory.is_dir() else []
     found = [match for name in files if (match := re.fullmatch(pattern, name))]
     kinds = sorted({f"{match[1]}%d{match[3]}" for match in found})
     names = {int(match[2]): match[0] for match in found}
     if not found:
         raise DataError(f"{path}: there are no numbered files, such as 1.fst, 2.fst")
     if len(kinds) > 1 or len(names) < len(found):
-        raise DataError(
-            f"{path} has several series of numbered files; name one, such as {directory / kinds[0]}"
-        )
+        raise DataError(f"{path} has several series of numbered files; name one, such as {directory / kinds[0]}")
     base, absolute = min(1, *names), directory.resolve()
 
     def fetch(position: int) -> Pending:
         name = names[position + base]
-        return Pending(
-            str(directory / name), partial(parsing.parse_file, absolute / name, reading), reading.subwords
-        )
+        return Pending(str(directory / name), partial(parsing.parse_file, absolute / name, reading), reading.subwords)
 
     whole = Input(stem(path), str(path), "numbered files", 0, fetch, partial(stamp, directory))
     return _with_gaps(whole, np.array(sorted(names)) - base, "number {}", base)
@@ -188,9 +174,7 @@ def _machines(place: str, copy: IO[bytes], is_archive: bool, reading: Reading) -
         parse = partial(parsing.parse_binary, _read(copy, start, stop), reading)
         return Pending(f"{place} ({name})" if name else place, parse, reading.subwords)
 
-    return Input(
-        stem(place), place, "far" if is_archive else "fst", len(entries), fetch, partial(_digest, copy)
-    )
+    return Input(stem(place), place, "far" if is_archive else "fst", len(entries), fetch, partial(_digest, copy))
 
 
 def _text_file(place: str, lines: Iterator[str], reading: Reading, candidates: int) -> Input:
@@ -242,9 +226,7 @@ def _with_gaps(whole: Input, present: Longs, label: str, base: int) -> Input:
             return whole.fetch(position)
         return Pending(whole.place, partial(_refuse, f"{label.format(position + base)} is missing"))
 
-    return replace(
-        whole, size=int(present[-1]) + 1 if len(present) else 0, fetch=fetch, missing=missing, numbered=True
-    )
+    return replace(whole, size=int(present[-1]) + 1 if len(present) else 0, fetch=fetch, missing=missing, numbered=True)
 
 
 def _refuse(message: str) -> Segment:
@@ -283,4 +265,4 @@ def _read(copy: IO[bytes], start: int, stop: int) -> bytes:
 
 def _digest(copy: IO[bytes]) -> str:
     copy.seek(0)
-    return hashlib.file_digest(copy, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(copy, "sha256").hexdigest()  # type: ignore[call-overload]

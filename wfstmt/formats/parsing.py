@@ -58,14 +58,8 @@ def parse_file(path: Path, reading: Reading) -> Segment:
         return parse_binary(data, reading)
     lines = list(read_lines(path, reading.encoding))
     name = reading.format or detect(head_of(lines))
-    if (
-        not lines
-        or name not in TEXT_FORMATS
-        or (name == "text" and ".fst" in path.suffixes and not reading.format)
-    ):
-        raise DataError(
-            "the file is empty or not a lattice; write it again, or name its format with --format"
-        )
+    if not lines or name not in TEXT_FORMATS or (name == "text" and ".fst" in path.suffixes and not reading.format):
+        raise DataError("the file is empty or not a lattice; write it again, or name its format with --format")
     keyed = [(key, number, line) for number, (key, line) in enumerate(TEXT_FORMATS[name].key(lines), 1)]
     if name != "text" and len({key for key, _, _ in keyed} - {None}) != 1:
         raise DataError("a numbered file must hold exactly one segment")

@@ -15,7 +15,7 @@ from wfstmt.errors import DataError
 from wfstmt.formats import plain
 from wfstmt.formats.reading import Lines, Reading, finite, parse_each
 from wfstmt.lattice.lattice import Lattice
-from wfstmt.lattice.symbols import END, escape
+from wfstmt.lattice.symbols import END, escape, unescape
 from wfstmt.lattice.table import TOTAL, ArcTable, WordArc
 
 _EPSILON, _FLOOR = "*EPS*", -100.0
@@ -55,7 +55,7 @@ def parse(lines: Lines, reading: Reading) -> Lattice:
                 named = scores[0] if scores and isinstance(scores[0], dict) else dict(enumerate(scores, 1))
                 values = {f"in.{name}": score(value) for name, value in named.items()}
                 values = {TOTAL: sum(values.values()), **(values if len(values) > 1 else {})}
-                arcs.append((source, source + distance, None if word == _EPSILON else escape(word), values))
+                arcs.append((source, source + distance, None if word == _EPSILON else escape(unescape(word)), values))
         return arcs
 
     return Lattice(ArcTable.of_words(0, parse_each(lines, arcs_of, _FORM)[0]))
@@ -74,9 +74,7 @@ def _states(line: str) -> Any:
 
 def write(position: int, lattice: Lattice) -> str:
     states: list[list[str]] = [[] for _ in range(lattice.states - 1)]
-    for source, target, label, cost in zip(
-        lattice.source, lattice.target, lattice.label, lattice.cost, strict=True
-    ):
-        word = lattice.words[label] if label > END else _EPSILON
+    for source, target, label, cost in zip(lattice.source, lattice.target, lattice.label, lattice.cost, strict=True):
+        word = escape(lattice.words[label], [_EPSILON]) if label > END else _EPSILON
         states[source].append(f"({word!r},{0 - cost:.10g},{target - source}),")
     return "(" + "".join(f"({''.join(arcs)})," for arcs in states) + ")\n"

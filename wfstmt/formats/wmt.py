@@ -54,9 +54,7 @@ def _sgml(text: str) -> Iterable[tuple[str, str, tuple[str, str], str]]:
     known: dict[str, str] = {}
     for tag in _SGML_TAG.finditer(text):
         if (opened is None) == (tag[1] is None):
-            raise DataError(
-                f"line {text.count(chr(10), 0, tag.start()) + 1}: <seg> and </seg> do not pair up"
-            )
+            raise DataError(f"line {text.count(chr(10), 0, tag.start()) + 1}: <seg> and </seg> do not pair up")
         if opened is not None:
             line = re.sub(
                 r"&(amp|lt|gt|quot|apos|#\d{1,7});", lambda m: html.unescape(m[0]), text[opened : tag.start()]
@@ -66,9 +64,7 @@ def _sgml(text: str) -> Iterable[tuple[str, str, tuple[str, str], str]]:
             opened = None
             continue
         kind = _SGML_KINDS.get(tag[1].lower(), kind)
-        known.update(
-            (key.lower(), a or b) for key, a, b in re.findall(r'\b(\w+)=(?:"([^"]*)"|(\S+))', tag[2])
-        )
+        known.update((key.lower(), a or b) for key, a, b in re.findall(r'\b(\w+)=(?:"([^"]*)"|(\S+))', tag[2]))
         opened = tag.end() if tag[1].lower() == "seg" else None
     if opened is not None:
         raise DataError("the last <seg> is not closed; is the file cut short?")

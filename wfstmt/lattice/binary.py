@@ -52,11 +52,7 @@ def read_table(cursor: Cursor) -> ArcTable:
         raise DataError("not an OpenFst binary file; name its format with --format")
     layout, arc_type = cursor.text(), cursor.text()
     version, flags, _, start, states, arcs = cursor.numbers("iiQqqq")
-    if (
-        arc_type not in _WIDTHS
-        or layout not in ("vector", "const")
-        or (layout, arc_type) == ("const", _SPARSE)
-    ):
+    if arc_type not in _WIDTHS or layout not in ("vector", "const") or (layout, arc_type) == ("const", _SPARSE):
         raise DataError(f"cannot read a {layout!r} machine of {arc_type!r} arcs; convert it to standard arcs")
     input_symbols = _read_symbols(cursor) if flags & 1 else None
     symbols = _read_symbols(cursor) if flags & 2 else None
@@ -65,9 +61,7 @@ def read_table(cursor: Cursor) -> ArcTable:
     if layout == "vector":
         body, rows, places = _read_vector(cursor, states, arc_type)
     else:
-        body, rows, places = _read_const(
-            cursor, states, arcs, _WIDTHS[arc_type], flags & 4 > 0 or version == 1
-        )
+        body, rows, places = _read_const(cursor, states, arcs, _WIDTHS[arc_type], flags & 4 > 0 or version == 1)
     limits.check_limit(len(places), limits.ARCS, "arcs", "prune the lattice")
     source, target, inputs, label = rows
     if symbols is None and input_symbols is not None and np.array_equal(inputs, label):
@@ -132,9 +126,7 @@ def _walk(body: Ints, states: int, width: int, double: bool, rows: Ints, places:
     return count, at
 
 
-def _read_const(
-    cursor: Cursor, states: int, arcs: int, width: int, aligned: bool
-) -> tuple[Ints, Ints, Longs]:
+def _read_const(cursor: Cursor, states: int, arcs: int, width: int, aligned: bool) -> tuple[Ints, Ints, Longs]:
     def block(count: int, size: int) -> Ints:
         cursor.take(-cursor.position % 16 if aligned else 0)
         return np.frombuffer(cursor.take(4 * count * size), np.int32).reshape(count, size)
@@ -169,9 +161,7 @@ def _weights(body: Ints, places: Longs, arc_type: str) -> tuple[Floats | None, d
     rows, entries = rows[body[entries] != -1], entries[body[entries] != -1]
     size = int(body[entries].max(initial=1))
     if (body[entries] < 1).any() or size > min(100_000, limits.FEATURE_VALUES // max(len(places), 1)):
-        raise DataError(
-            f"feature numbers must lie between 1 and 100,000, or fewer in a large lattice; {_DAMAGED}"
-        )
+        raise DataError(f"feature numbers must lie between 1 and 100,000, or fewer in a large lattice; {_DAMAGED}")
     columns = np.zeros((size, len(places)))
     columns[body[entries] - 1, rows] = -reals[entries + 1]
     features = {f"in.{key}": column for key, column in enumerate(columns, 1)}
@@ -192,9 +182,7 @@ def table_bytes(table: ArcTable, arc_type: str = "standard") -> bytes:
     _lay_out(order, starts, inputs, table.label, table.target, *weights, body)
     tables = [table.symbols if table.inputs is None else table.input_symbols, table.symbols]
     flags = (tables[0] is not None) + 2 * (tables[1] is not None)
-    header = (
-        _text("vector") + _text(arc_type) + struct.pack("<iiQqqq", 2, flags, 3, table.start, table.states, 0)
-    )
+    header = _text("vector") + _text(arc_type) + struct.pack("<iiQqqq", 2, flags, 3, table.start, table.states, 0)
     return b"".join([MAGIC, header, *(_symbols_bytes(one) for one in tables if one is not None), body.data])
 
 

@@ -60,9 +60,7 @@ def compose(lattice: Lattice, machine: "pynini.Fst", name: str, *, best_only: bo
     )
 
 
-def compose_tokens(
-    spelling: Spelling, acceptor: "pynini.Fst", name: str, *, best_only: bool = False
-) -> Lattice | None:
+def compose_tokens(spelling: Spelling, acceptor: "pynini.Fst", name: str, *, best_only: bool = False) -> Lattice | None:
     """As `compose`, with an acceptor over a model's tokens. The result has the lattice's own words."""
     carrying = spelling.as_tokens.with_features({_WORD: spelling.lattice.label.astype(np.float64)})
     composed = compose(carrying, acceptor, name, best_only=best_only)
@@ -70,15 +68,11 @@ def compose_tokens(
         return None
     features = dict(composed.features)
     label = features.pop(_WORD).astype(np.int32)
-    return composed.replace(
-        label=label, words=spelling.lattice.words, ids=spelling.lattice.ids, features=features
-    )
+    return composed.replace(label=label, words=spelling.lattice.words, ids=spelling.lattice.ids, features=features)
 
 
 def check_fst_size(size: int, what: str) -> None:
-    limits.check_limit(
-        size, MAX_LITERAL_ARCS, what, "prune the input, or leave out --engine fst and --save-fsts"
-    )
+    limits.check_limit(size, MAX_LITERAL_ARCS, what, "prune the input, or leave out --engine fst and --save-fsts")
 
 
 def is_deterministic(lattice: Lattice) -> bool:

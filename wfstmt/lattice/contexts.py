@@ -32,9 +32,7 @@ def context_machine(
     gram, arc = gram[gram > 0], arc[gram > 0]
     word, ended = grams.word[gram], len(grams)
     after = np.where(word == END, ended, expansion.context[expansion.target[arc]])
-    states, distinct = number_keys(
-        np.concatenate([[0], expansion.context[expansion.source[arc]], [ended], after])
-    )
+    states, distinct = number_keys(np.concatenate([[0], expansion.context[expansion.source[arc]], [ended], after]))
     source, target = states[1 : len(arc) + 2], np.append(states[len(arc) + 2 :], np.int32(len(distinct)))
     label, symbols = np.append(word, np.int32(0)), symbol_table(words)
     table = ArcTable(len(distinct), 0, source, target, label, np.append(cost[gram], 0.0), symbols=symbols)

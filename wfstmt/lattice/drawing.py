@@ -35,9 +35,7 @@ class Drawing:
         for row, chance in enumerate(posteriors):
             word = lattice.words[lattice.label[row]].translate(_AS_TEXT) if lattice.label[row] else "ε"
             style = f'penwidth={0.4 + 2.6 * chance:.2f}, color="{"#1f5fbf" if row in best else "#7a8494"}"'
-            lines.append(
-                f'{lattice.source[row]} -> {lattice.target[row]} [label="{word}\\n{chance:.2f}", {style}];'
-            )
+            lines.append(f'{lattice.source[row]} -> {lattice.target[row]} [label="{word}\\n{chance:.2f}", {style}];')
         return cls("\n".join([*lines, "}\n"]))
 
     def svg(self) -> str:
@@ -46,9 +44,7 @@ class Drawing:
                 ["dot", "-Tsvg"], input=self.dot.encode(), capture_output=True, check=True
             ).stdout.decode()
         except (OSError, subprocess.CalledProcessError) as error:
-            raise UsageError(
-                f"SVG needs Graphviz's `dot` program ({error}); install it, or write DOT"
-            ) from None
+            raise UsageError(f"SVG needs Graphviz's `dot` program ({error}); install it, or write DOT") from None
 
     def _repr_svg_(self) -> str:
         return self.svg()

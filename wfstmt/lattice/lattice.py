@@ -85,9 +85,7 @@ class Lattice:
             self.features = {name: _enclosed(column, 0, 0) for name, column in self.features.items()}
 
     @classmethod
-    def assemble(
-        cls, source: Ints, target: Ints, label: Ints, words: Sequence[str], **rest: Any
-    ) -> "Lattice":
+    def assemble(cls, source: Ints, target: Ints, label: Ints, words: Sequence[str], **rest: Any) -> "Lattice":
         """A lattice from columns that already keep the class's promises."""
         lattice = object.__new__(cls)
         vars(lattice).update(source=source, target=target, label=label, words=words, **rest)
@@ -113,9 +111,7 @@ class Lattice:
     def keep(self, chosen: Bools) -> "Lattice":
         """The lattice of the paths that use only the chosen arcs."""
         rows = np.flatnonzero(chosen)
-        kept, source, target = sort_arcs(
-            self.source[rows], self.target[rows], self.states, 0, self.states - 1
-        )
+        kept, source, target = sort_arcs(self.source[rows], self.target[rows], self.states, 0, self.states - 1)
         return self.take(rows[kept].astype(np.int32), source, target)
 
     def with_features(self, added: Mapping[str, Floats]) -> "Lattice":
@@ -180,9 +176,7 @@ def _usable_arcs(table: ArcTable) -> tuple[Ints, Ints, Ints]:
         possible = np.flatnonzero(cost != np.inf)
         for name, column in columns.items():
             for row in possible[~np.isfinite(column[possible])][:1]:
-                raise DataError(
-                    f"{name} at state {table.source[row]} is {column[row]}; scores must be finite"
-                )
+                raise DataError(f"{name} at state {table.source[row]} is {column[row]}; scores must be finite")
         features = {name: column[possible] for name, column in table.features.items()}
         ends = {name: getattr(table, name)[possible] for name in ("source", "target", "label")}
         rows, source, target = _usable_arcs(replace(table, **ends, cost=cost[possible], features=features))

@@ -72,9 +72,7 @@ class NBest:
             return np.append(np.zeros(lattice.arcs - len(self)), column)
 
         features = {name: spread(column) for name, column in self.features.items()}
-        return lattice.replace(
-            cost=spread(self.cost), features=features, weights=self.weights, scored=self.scored
-        )
+        return lattice.replace(cost=spread(self.cost), features=features, weights=self.weights, scored=self.scored)
 
 
 def chains(sentences: Sequence[Sequence[str]], word_of: Callable[[str], str] | None = None) -> Lattice:
@@ -85,9 +83,7 @@ def chains(sentences: Sequence[Sequence[str]], word_of: Callable[[str], str] | N
     encoded, tokens = Sequences.with_vocabulary(sentences)
     vocabulary = {"": EPSILON}
     words = tokens if word_of is None else map(word_of, tokens)
-    label_of = np.array(
-        [*(vocabulary.setdefault(word, len(vocabulary) + 2) for word in words), BEGIN], np.int32
-    )
+    label_of = np.array([*(vocabulary.setdefault(word, len(vocabulary) + 2) for word in words), BEGIN], np.int32)
     heads = encoded.starts[:-1] + np.arange(len(encoded))
     form = np.insert(encoded.symbols, encoded.starts[:-1], NO_FORM)
     source = np.arange(len(form), dtype=np.int32)

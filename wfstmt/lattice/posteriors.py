@@ -7,6 +7,7 @@ bit sets, and their later occurrences are taken off, several n-grams in one pass
 import numpy as np
 
 from wfstmt.arrays import Floats, Ints, Longs
+from wfstmt.indexing import sums_by
 from wfstmt.kernel import kernel
 from wfstmt.lattice.expansion import Expansion
 from wfstmt.lattice.paths import arc_posteriors
@@ -37,9 +38,9 @@ class PathCounter:
         expansion, grams = self.expansion, self.expansion.grams
         expanded = transitions.take(expansion.row)
         flow = arc_posteriors(expansion, expanded)
-        counts = np.bincount(expansion.gram, flow, len(grams))
+        counts = sums_by(expansion.gram, flow, len(grams))
         for nodes in grams.levels[:0:-1]:
-            counts += np.bincount(grams.suffix[nodes], counts[nodes], len(grams))
+            counts += sums_by(grams.suffix[nodes], counts[nodes], len(grams))
         if self._repeating:
             words, longer = self._repeating[0], np.concatenate([[], *self._repeating[1:]]).astype(np.int32)
             self._drop_repeats(words, transitions, arc_posteriors(expansion.lattice, transitions), counts)
@@ -51,9 +52,7 @@ class PathCounter:
         for first in range(0, len(nodes), _LANES):
             block, later = nodes[first : first + _LANES], np.zeros(_LANES)
             *graph, states = self._graph_for(block)
-            _later_occurrences(
-                *graph, self._masks(block), transitions, flow, np.zeros(states * _LANES), later
-            )
+            _later_occurrences(*graph, self._masks(block), transitions, flow, np.zeros(states * _LANES), later)
             counts[block] -= later[: len(block)]
 
     def _graph_for(self, block: Ints) -> tuple[Ints, Ints, Ints, int]:

@@ -42,9 +42,7 @@ def default_scale(segment: Segment) -> float:
 
 def list_posteriors(hypotheses: NBest, scale: float | None) -> Floats:
     """Probabilities in proportion to exp(-scale × cost)."""
-    return row_posteriors(
-        hypotheses, (default_scale(hypotheses) if scale is None else scale) * hypotheses.cost
-    )
+    return row_posteriors(hypotheses, (default_scale(hypotheses) if scale is None else scale) * hypotheses.cost)
 
 
 def row_posteriors(segment: Segment, cost: Floats) -> Floats:

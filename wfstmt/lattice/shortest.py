@@ -28,9 +28,7 @@ def n_best(lattice: Lattice, size: int) -> NBest:
 
 
 @kernel
-def _search(
-    source: Ints, label: Ints, detour: Floats, starts: Longs, size: int
-) -> tuple[list[int], list[int]]:
+def _search(source: Ints, label: Ints, detour: Floats, starts: Longs, size: int) -> tuple[list[int], list[int]]:
     """All paths' rows, and where each path starts among them.
 
     Takes the cheapest waiting arc, follows the best arcs from it back to the start, and queues the others on

@@ -13,9 +13,9 @@ _ESCAPE = "␛"
 _UNSAFE = re.compile(rf"[\x00-\x20]|^{_ESCAPE}|^$")
 
 
-def escape(word: str) -> str:
+def escape(word: str, reserved: Sequence[str] = RESERVED) -> str:
     """A symbol for `word` that has no space in it and is not a reserved one."""
-    return _ESCAPE + quote(word, safe="<>/") if word in RESERVED or _UNSAFE.search(word) else word
+    return _ESCAPE + quote(word, safe="<>/*@") if word in reserved or _UNSAFE.search(word) else word
 
 
 def unescape(symbol: str) -> str:

@@ -39,17 +39,11 @@ class MbrDecoder:
         check_positive(nbest=self.nbest)
         if self.beam is not None and not self.beam >= 0:
             raise UsageError(f"the pruning beam must be 0 or more, not {self.beam}")
-        if self.utility and (
-            POSTERIORS in self.records or self.options.engine == "fst" or self.options.save_fsts
-        ):
-            raise UsageError(
-                "N-best MBR has no n-gram posteriors or machines; ask for lattice MBR with `linear`"
-            )
+        if self.utility and (POSTERIORS in self.records or self.options.engine == "fst" or self.options.save_fsts):
+            raise UsageError("N-best MBR has no n-gram posteriors or machines; ask for lattice MBR with `linear`")
 
     def over_lattices(self, evidence: Sequence[Segment], hypotheses: Segment | None = None) -> LatticeMbr:
-        return LatticeMbr(
-            list(map(self._lattice, evidence)), None if hypotheses is None else self._lattice(hypotheses)
-        )
+        return LatticeMbr(list(map(self._lattice, evidence)), None if hypotheses is None else self._lattice(hypotheses))
 
     def over_lists(self, evidence: Sequence[Segment], hypotheses: Segment | None = None) -> ListMbr:
         lists = list(map(self._list, evidence))
@@ -67,9 +61,7 @@ class MbrDecoder:
             result = self._by_lattices(position, self.over_lattices(evidence, hypotheses), scales, weights)
         else:
             lists = self.over_lists(evidence, hypotheses)
-            best = ranked(
-                lists.candidates, lists.expected_gains(self.utility, lists.posteriors(scales, weights))
-            )
+            best = ranked(lists.candidates, lists.expected_gains(self.utility, lists.posteriors(scales, weights)))
             result = Result(best.texts[0], best)
         if RANKING in self.records and result.segment is not None:
             result.records[RANKING] = moses.write(position, as_list(result.segment, None, self.nbest or 100))

@@ -53,7 +53,7 @@ class LatticeMbr:
     def __init__(self, evidence: Sequence[Lattice], hypotheses: Lattice | None = None) -> None:
         def attempt(parts: Sequence[Lattice]) -> tuple[Sequence[Lattice], Expansion] | None:
             expansion = try_expanding(union(parts), ORDERS)
-            return expansion and (parts, expansion)
+            return None if expansion is None else (parts, expansion)
 
         parts = [*evidence, hypotheses] if hypotheses else evidence
         self.parts, self.expansion = shrink_to_fit(parts, attempt, "lattice MBR")
@@ -69,18 +69,14 @@ class LatticeMbr:
         others = [np.zeros(part.arcs) for part in self.parts[self._systems :]]
         return joined(each + others, [*np.divide(weights, np.sum(weights)), *[0.0] * len(others)], 1.0)
 
-    def posteriors(
-        self, scales: Sequence[float | None], weights: Sequence[float] | Floats = (1.0,)
-    ) -> Floats:
+    def posteriors(self, scales: Sequence[float | None], weights: Sequence[float] | Floats = (1.0,)) -> Floats:
         """Each n-gram's path posterior: the weighted mean of those in the systems' own lattices."""
         return self._counter.posteriors(self.transitions(scales, weights))
 
     @property
     def barred(self) -> Floats:
         """A cost for each arc of the union that shuts out the lattices which are only evidence."""
-        entries = [
-            np.inf if index < self._systems < len(self.parts) else 0.0 for index in range(len(self.parts))
-        ]
+        entries = [np.inf if index < self._systems < len(self.parts) else 0.0 for index in range(len(self.parts))]
         return joined([np.zeros(part.arcs) for part in self.parts], entries, 0.0)
 
     def arc_gains(self, posteriors: Floats, gain: LinearBleu) -> Floats:
@@ -97,9 +93,7 @@ class LatticeMbr:
         """The hypotheses, with their gain as their score."""
         expansion = replace(self.expansion, lattice=self.lattice.replace(cost=self.barred, features={}))
         lattice = expansion.as_lattice("gain", self.arc_gains(posteriors, gain))
-        return lattice.replace(cost=-lattice.features["gain"], features={}, weights={}).keep(
-            lattice.cost == 0
-        )
+        return lattice.replace(cost=-lattice.features["gain"], features={}, weights={}).keep(lattice.cost == 0)
 
     def listed(self, posteriors: Floats) -> Iterator[tuple[str, float]]:
         """The n-grams of the evidence with their posteriors, shortest first."""

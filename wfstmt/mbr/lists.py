@@ -17,19 +17,13 @@ Utility = Metric | Callable[[str, str], float]
 class ListMbr:
     """The distinct `candidates`, and the distinct texts of several lists of evidence."""
 
-    def __init__(
-        self, evidence: Sequence[NBest], hypotheses: Sequence[NBest], duplicates: str = "sum"
-    ) -> None:
+    def __init__(self, evidence: Sequence[NBest], hypotheses: Sequence[NBest], duplicates: str = "sum") -> None:
         # Better hypotheses come first, and so win ties.
-        ranked = (
-            one.texts[row] for one in hypotheses for row in np.argsort(one.cost, kind="stable").tolist()
-        )
+        ranked = (one.texts[row] for one in hypotheses for row in np.argsort(one.cost, kind="stable").tolist())
         numbers = {text: number for number, text in enumerate(dict.fromkeys(ranked))}
         self.candidates = list(numbers)
         self.evidence = [one.best_of_each() for one in evidence] if duplicates == "max" else evidence
-        self._rows = [
-            np.array([numbers.setdefault(t, len(numbers)) for t in one.texts]) for one in self.evidence
-        ]
+        self._rows = [np.array([numbers.setdefault(t, len(numbers)) for t in one.texts]) for one in self.evidence]
         self.texts = list(numbers)
 
     def posteriors(self, scales: Sequence[float | None], weights: Sequence[float] | Floats) -> Floats:
@@ -43,15 +37,11 @@ class ListMbr:
         """All candidates' gains against each of these texts in turn."""
         if isinstance(utility, Metric):
             return utility.pairwise(self.texts, len(self.candidates), references)
-        return (
-            np.array([utility(h, self.texts[r]) for h in self.candidates], np.float64) for r in references
-        )
+        return (np.array([utility(h, self.texts[r]) for h in self.candidates], np.float64) for r in references)
 
     def expected_gains(self, utility: Utility, posteriors: Floats) -> Floats:
         references, gains = np.flatnonzero(posteriors).tolist(), np.zeros(len(self.candidates))
-        for chance, row in zip(
-            posteriors[references].tolist(), self.utilities(utility, references), strict=True
-        ):
+        for chance, row in zip(posteriors[references].tolist(), self.utilities(utility, references), strict=True):
             gains += chance * row
         if not np.isfinite(gains).all():
             raise DataError("the utility function returned NaN or infinity; it must return finite numbers")

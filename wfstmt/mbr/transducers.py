@@ -10,6 +10,7 @@ import numpy as np
 import pynini
 
 from wfstmt.arrays import Floats, Ints
+from wfstmt.indexing import joined_columns, sums_by
 from wfstmt.lattice.binary import from_pynini, to_pynini
 from wfstmt.lattice.composition import check_fst_size, compose
 from wfstmt.lattice.contexts import context_machine, gram_symbols
@@ -34,13 +35,12 @@ def counting_transducer(labels: Ints, side: Literal["left", "right"] = "left") -
     own, free, zeros = np.arange(size) + 2, np.ones(size, np.int64), np.zeros(size, np.int64)
     waiting, other = np.nonzero(~np.eye(size, dtype=np.bool_))
     # From the left: guess a label, wait for it, then loop on anything. The right one is its reverse.
-    columns = [
+    source, target, inputs, outputs = joined_columns(
         [zeros, own[waiting], own, free, [1]],
         [own, own[waiting], free, free, [size + 2]],
         [zeros, labels[other], labels, labels, [0]],
         [zeros, 0 * other, labels, zeros, [0]],
-    ]
-    source, target, inputs, outputs = (np.concatenate(parts, dtype=np.int32) for parts in columns)
+    )
     left = to_pynini(ArcTable(size + 2, 0, source, target, outputs, np.zeros(len(source)), inputs), "log64")
     return (left if side == "left" else pynini.reverse(left)).arcsort("ilabel")
 
@@ -87,4 +87,4 @@ def _output_posteriors(counted: pynini.Fst, size: int) -> Floats:
         found = pynini.shortestdistance(counted, delta=_DELTA, reverse=reverse)
         side[: len(found)] = list(map(float, found))
     mass = np.exp(-forward[table.source] - table.cost - backward[table.target])
-    return np.bincount(table.label, mass * (table.label > 0), size)
+    return sums_by(table.label, mass * (table.label > 0), size)

@@ -46,9 +46,7 @@ class GramSets:
 
 
 @kernel
-def _number_occurrences(
-    grams: Ints, starts: Longs, order: int, size: int, notes: Ints, occurrences: Ints
-) -> int:
+def _number_occurrences(grams: Ints, starts: Longs, order: int, size: int, notes: Ints, occurrences: Ints) -> int:
     """Number each (n-gram, k-th occurrence), a first one as its n-gram, and count the sentences that hold it."""
     holders, following, latest, latest_in = notes[0], notes[1], notes[2], notes[3]
     for sentence in range(len(starts) - 1):

@@ -41,9 +41,7 @@ class Bleu(Metric):
         statistics[REFERENCE_LENGTH] = lengths[np.abs(lengths[:, None] - statistics[ORDERS]).argmin(axis=0)]
         return statistics
 
-    def against_each(
-        self, texts: Sequence[str], hypotheses: int, references: Sequence[int]
-    ) -> Iterator[Floats]:
+    def against_each(self, texts: Sequence[str], hypotheses: int, references: Sequence[int]) -> Iterator[Floats]:
         sets, statistics = self._prepare(texts, hypotheses)
         for index in references:
             sets.match(range(index, index + 1), statistics[MATCHES])

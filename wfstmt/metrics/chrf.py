@@ -29,21 +29,17 @@ class Chrf(Metric):
         best = np.argmax([self.gains(one) for one in each], axis=0)
         return np.stack(each)[best, :, np.arange(len(hypotheses))].T.copy()
 
-    def against_each(
-        self, texts: Sequence[str], hypotheses: int, references: Sequence[int]
-    ) -> Iterator[Floats]:
+    def against_each(self, texts: Sequence[str], hypotheses: int, references: Sequence[int]) -> Iterator[Floats]:
         words = [(text.lower() if self.lowercase else text).split() for text in texts]
         squeezed = list(map("".join, words))
         characters = np.frombuffer("".join(squeezed).encode("utf-32-le"), np.int32).copy()
-        parts = [
-            GramSets(Sequences(characters, starts_of(np.array(list(map(len, squeezed))))), CHARACTER_ORDERS)
-        ]
+        parts = [GramSets(Sequences(characters, starts_of(np.array(list(map(len, squeezed))))), CHARACTER_ORDERS)]
         if self.word_orders:
             parts.append(GramSets(Sequences.encode(list(map(_split_punctuation, words))), self.word_orders))
         totals = np.concatenate([part.totals for part in parts])
         statistics = np.empty((3 * len(totals), hypotheses))
         matches, own, theirs = np.split(statistics, 3)
-        blocks, is_whole = np.split(matches, [CHARACTER_ORDERS]), (totals > 0).all(axis=0).tolist()
+        blocks, is_whole = np.split(matches, [CHARACTER_ORDERS]), (totals.min(axis=0) > 0).tolist()
         was_whole = False
         for index in references:
             for part, block in zip(parts, blocks, strict=False):

@@ -22,9 +22,7 @@ class Metric(ABC):
     def gains(self, statistics: Floats, *, sentence: bool = False) -> Floats:
         """The gain of each column, as a corpus or as a single sentence."""
 
-    def against_each(
-        self, texts: Sequence[str], hypotheses: int, references: Sequence[int]
-    ) -> Iterator[Floats]:
+    def against_each(self, texts: Sequence[str], hypotheses: int, references: Sequence[int]) -> Iterator[Floats]:
         """The statistics of the first `hypotheses` texts against each of the others named. Arrays are reused."""
         return (self.statistics(texts[:hypotheses], [texts[index]]) for index in references)
 

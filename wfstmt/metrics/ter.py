@@ -32,9 +32,7 @@ class Ter(Metric):
         edits = ter_edits(encoded.part(0, len(hypotheses)), theirs).min(axis=1)
         return np.stack([edits, np.full(len(edits), theirs.lengths.mean())])
 
-    def against_each(
-        self, texts: Sequence[str], hypotheses: int, references: Sequence[int]
-    ) -> Iterator[Floats]:
+    def against_each(self, texts: Sequence[str], hypotheses: int, references: Sequence[int]) -> Iterator[Floats]:
         encoded = self._encode(texts)
         own = encoded.part(0, hypotheses)
         for index in references:
@@ -58,9 +56,7 @@ class TerBleu(Metric):
         self.ter, self.bleu = ter, bleu
 
     def statistics(self, hypotheses: Sequence[str], references: Sequence[str]) -> Floats:
-        return np.vstack(
-            [self.ter.statistics(hypotheses, references), self.bleu.statistics(hypotheses, references)]
-        )
+        return np.vstack([self.ter.statistics(hypotheses, references), self.bleu.statistics(hypotheses, references)])
 
     def gains(self, statistics: Floats, *, sentence: bool = False) -> Floats:
         return (self.ter.gains(statistics[:2]) + self.bleu.gains(statistics[2:], sentence=sentence)) / 2

@@ -8,6 +8,7 @@ import numpy as np
 
 from wfstmt.errors import DataError, located, log
 from wfstmt.files import PathLike, open_binary
+from wfstmt.indexing import joined_columns
 from wfstmt.lattice.binary import Cursor, from_pynini, read_table, to_pynini
 from wfstmt.lattice.composition import compose
 from wfstmt.lattice.lattice import Lattice
@@ -50,9 +51,7 @@ class Grammar:
                 if not symbols or not set(labels.tolist()) <= {EPSILON, *symbols}:
                     raise DataError("a grammar needs a symbol table that names all its labels; attach one")
                 distinct, numbers = np.unique(labels, return_inverse=True)
-                self.sides.append(
-                    ([symbols[label] if label else None for label in distinct.tolist()], numbers)
-                )
+                self.sides.append(([symbols[label] if label else None for label in distinct.tolist()], numbers))
             self.known = set(map(unescape, (sides[0][1] or {}).values())) - {OTHER, *RESERVED}
             if table.start < 0 or table.cost is None or not (table.cost > -np.inf).all():
                 raise DataError("a grammar needs a start state and plain weights that are not NaN")
@@ -69,11 +68,7 @@ class Grammar:
             log.warning("the grammar leaves no path, so the first pass's output stands")
             first = as_list(segment, 1)
             return first.with_features({name: np.zeros(1)})
-        return (
-            replace(as_list(kept, len(segment)), sparse=segment.sparse)
-            if isinstance(segment, NBest)
-            else kept
-        )
+        return replace(as_list(kept, len(segment)), sparse=segment.sparse) if isinstance(segment, NBest) else kept
 
     def fst(self, lattice: Lattice) -> "pynini.Fst":
         return self.machine(list(lattice.words))
@@ -103,14 +98,11 @@ class Grammar:
             table.target[rows] == table.states,
         )
         final, start = table.states, table.states + 1
-        columns = [
+        source, target, reads, writes = joined_columns(
             [table.source[rows], [start, final]],
             [table.target[rows], [table.start, start + 1]],
             [np.where(is_final, END, read), [BEGIN, EPSILON]],
             [np.where(is_final, END, written), [BEGIN, EPSILON]],
-        ]
-        source, target, read, written = (np.concatenate(parts, dtype=np.int32) for parts in columns)
-        cost, symbols = np.append(table.cost[rows], [0, 0]), symbol_table(words)
-        return to_pynini(
-            ArcTable(start + 1, start, source, target, written, cost, read, {}, symbols, symbols)
         )
+        cost, symbols = np.append(table.cost[rows], [0, 0]), symbol_table(words)
+        return to_pynini(ArcTable(start + 1, start, source, target, writes, cost, reads, {}, symbols, symbols))

@@ -38,11 +38,7 @@ class KenLM(LanguageModel):
 
     def split(self, text: str, context: Context) -> list[str]:
         words = re.findall(r"[^ \t\n\r\f\v]+", text)
-        return [
-            token
-            for word in words
-            for token in ([word] if word in self.model else context.tokenizer.words(word))
-        ]
+        return [token for word in words for token in ([word] if word in self.model else context.tokenizer.words(word))]
 
     def score(self, grams: Grams, tokens: list[str]) -> GramScores:
         """Asks kenlm once for each distinct pair of its own state and a word."""
@@ -53,9 +49,7 @@ class KenLM(LanguageModel):
         answers: dict[int, tuple[float, int, int]] = {}
         table = np.zeros((len(grams), 3))
         for level in grams.levels:
-            which, distinct = number_keys(
-                table[grams.prefix[level], 1].astype(np.int64) << 32 | grams.word[level]
-            )
+            which, distinct = number_keys(table[grams.prefix[level], 1].astype(np.int64) << 32 | grams.word[level])
             keys = distinct.tolist()
             for key in keys:
                 if key not in answers:
@@ -115,24 +109,14 @@ def _tidied(path: Path) -> Iterator[str]:
         elif not order and (size := re.fullmatch(r"ngram(\d)=(\d+)", "".join(fields))):
             promised[int(size[1])] = int(size[2])
             yield from [f"ngram {size[1]}={size[2]}"] * (int(size[2]) > 0)
-        elif (
-            order
-            and len(fields) - order in (1, 2)
-            and re.fullmatch(r"[-+]?([\d.]+([eE][-+]?\d+)?|inf)", fields[0])
-        ):
+        elif order and len(fields) - order in (1, 2) and re.fullmatch(r"[-+]?([\d.]+([eE][-+]?\d+)?|inf)", fields[0]):
             left -= 1
             # Rounding leaves some tools' log probabilities just above 0.
             probability = fields[0] if fields[0].startswith("-") else "0"
             yield "\t".join([probability, " ".join(fields[1 : order + 1]), *fields[order + 1 :]])
         else:
-            raise DataError(
-                f"{path}, line {number}: not a log probability, {order} words and perhaps a back-off"
-            )
-    kind = (
-        "is cut short; write it again"
-        if order >= 0
-        else "is not an ARPA or KenLM model; try `wfstmt train lm`"
-    )
+            raise DataError(f"{path}, line {number}: not a log probability, {order} words and perhaps a back-off")
+    kind = "is cut short; write it again" if order >= 0 else "is not an ARPA or KenLM model; try `wfstmt train lm`"
     raise DataError(f"{path} {kind}")
 
 

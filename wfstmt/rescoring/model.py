@@ -86,9 +86,7 @@ class TokenModel(ABC):
     def _add_to_list(self, hypotheses: NBest, name: str, context: Context) -> NBest:
         lattice = chains([self.split(text, context) for text in hypotheses.texts])
         numbers = np.append(np.zeros(lattice.arcs - len(hypotheses)), np.arange(len(hypotheses)))
-        scored = self._scored(
-            spell(lattice.replace(features={_HYPOTHESIS: numbers}), None), name, context, True
-        )
+        scored = self._scored(spell(lattice.replace(features={_HYPOTHESIS: numbers}), None), name, context, True)
         assert scored is not None
         cost, ends = -scored.features[name], np.flatnonzero(scored.label == END)
         before, after = (distances(scored, cost, summed=True, backward=side) for side in (False, True))

@@ -39,10 +39,7 @@ class Model1(TokenModel):
         sentences, tokens = Sequences.with_vocabulary([self.split(text, context) for text in segment.texts])
         table = self.lexicon.table(self.split(context.source, context), tokens, inverse=True)[1:].T
         totals = (table[0] + table[sentences[row] + 1].sum(axis=0) for row in range(len(sentences)))
-        inverse = [
-            np.log(total / (length + 1)).sum()
-            for total, length in zip(totals, sentences.lengths, strict=True)
-        ]
+        inverse = [np.log(total / (length + 1)).sum() for total, length in zip(totals, sentences.lengths, strict=True)]
         return segment.with_features({f"{name}.inverse": np.array(inverse)})
 
     def on_arcs(self, spelling: Spelling, name: str, context: Context, is_list: bool) -> Lattice | None:
@@ -54,9 +51,7 @@ class Model1(TokenModel):
         """One state, with a loop for each word."""
         label = np.arange(len(spelling.tokens), dtype=np.int32)
         cost, is_final = -self._scores(spelling.tokens, context), (label == 0).astype(np.int32)
-        return to_pynini(
-            ArcTable(1, 0, 0 * label, is_final, label, cost, symbols=symbol_table(spelling.tokens))
-        )
+        return to_pynini(ArcTable(1, 0, 0 * label, is_final, label, cost, symbols=symbol_table(spelling.tokens)))
 
     def _scores(self, tokens: Sequence[str], context: Context) -> Floats:
         table = self.lexicon.table(self.split(context.source, context), tokens[END + 1 :])

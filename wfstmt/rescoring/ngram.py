@@ -45,9 +45,7 @@ class LanguageModel(TokenModel):
             return None
         scores, uses = self.score(expansion.grams, spelling.tokens), np.bincount(spelling.label)[END + 1 :]
         is_unknown: Bools = scores.matched[END + 1 : END + 1 + len(uses)] == 0
-        context.tallies.update(
-            {f"{name} words": int(uses.sum()), f"{name} unknown": int(uses[is_unknown].sum())}
-        )
+        context.tallies.update({f"{name} words": int(uses.sum()), f"{name} unknown": int(uses[is_unknown].sum())})
         if context.is_literal:
             return compose_tokens(spelling, self.machine(spelling, context), name)
         return (expansion if is_list else expansion.merged(scores.history)).as_lattice(name, scores.score)
@@ -55,9 +53,7 @@ class LanguageModel(TokenModel):
     def machine(self, spelling: Spelling, context: Context) -> "pynini.Fst":
         """The sentence-specific acceptor: it has only the lattice's n-grams, so it needs no back-off arcs."""
         expansion = expand(spelling.as_tokens, self.order)
-        return context_machine(
-            expansion, spelling.tokens, -self.score(expansion.grams, spelling.tokens).score
-        )
+        return context_machine(expansion, spelling.tokens, -self.score(expansion.grams, spelling.tokens).score)
 
 
 class StupidBackoff(LanguageModel):
@@ -86,6 +82,4 @@ class StupidBackoff(LanguageModel):
             longest[absent] = longest[grams.suffix[absent]]
         score[0] = score[BEGIN] = 0.0
         # A history's length matters too: each step of backing off from it costs the same factor.
-        return GramScores(
-            score, number_keys(longest * (self.order + 1) + grams.order)[0], grams.order[longest]
-        )
+        return GramScores(score, number_keys(longest * (self.order + 1) + grams.order)[0], grams.order[longest])

@@ -24,9 +24,7 @@ class ScoreFile:
         lines = [(number, line) for number, line in enumerate(read_lines(path, encoding), 1) if line]
         with located(path):
             self.scores = np.array(parse_each(lines, finite, "a number"))
-        self.starts = starts_of(
-            np.array([len(as_hypotheses(one)) for one in hypotheses.segments()], np.int64)
-        )
+        self.starts = starts_of(np.array([len(as_hypotheses(one)) for one in hypotheses.segments()], np.int64))
         if self.starts[-1] != len(self.scores):
             counts = f"{len(self.scores):,} scores and {hypotheses.place} has {self.starts[-1]:,} hypotheses"
             raise DataError(f"{path} has {counts}; give one for each")
@@ -44,7 +42,5 @@ def as_hypotheses(segment: Segment) -> NBest:
 def call_scorer(scorer: Scorer, name: str, hypotheses: NBest, source: str) -> Floats:
     scores = np.array(scorer(hypotheses.texts, source), np.float64)
     if scores.shape != (len(hypotheses),) or not np.isfinite(scores).all():
-        raise DataError(
-            f"the function for {name} must return {len(hypotheses)} finite numbers, one a hypothesis"
-        )
+        raise DataError(f"the function for {name} must return {len(hypotheses)} finite numbers, one a hypothesis")
     return scores

@@ -72,9 +72,7 @@ class Rescorer:
                 segment = listed.with_features({name: call_scorer(scorer, name, listed, context.source)})
         if isinstance(segment, Lattice):
             return segment.with_features({WORDS: (segment.label > END).astype(np.float64)})
-        return segment.with_features(
-            {WORDS: np.array([len(context.tokenizer.words(t)) for t in segment.texts], float)}
-        )
+        return segment.with_features({WORDS: np.array([len(context.tokenizer.words(t)) for t in segment.texts], float)})
 
     def _interpolated(self, segment: Segment, added: list[str]) -> Weights:
         if self.interpolate is None:
@@ -84,9 +82,7 @@ class Rescorer:
         if self.interpolate not in segment.columns or not weight or len(models) == 1:
             remedy = "name one of the input's features, and give --lm and the first pass's --weights"
             raise UsageError(f"cannot interpolate with {self.interpolate}; {remedy}")
-        return replace(
-            self.weights, typed={**dict.fromkeys(models, weight / len(models)), **self.weights.typed}
-        )
+        return replace(self.weights, typed={**dict.fromkeys(models, weight / len(models)), **self.weights.typed})
 
 
 def _defaults(segment: Segment, added: list[str], given: Mapping[str, float]) -> dict[str, float]:
@@ -102,9 +98,7 @@ def _defaults(segment: Segment, added: list[str], given: Mapping[str, float]) ->
     length = float(shares @ words)
 
     def excess(offset: float) -> float:
-        return (
-            float(row_posteriors(segment, scale * (segment.cost - score - offset * words)) @ words) - length
-        )
+        return float(row_posteriors(segment, scale * (segment.cost - score - offset * words)) @ words) - length
 
     # The models' mean cost a word is the first guess. An optional word costs less, so the secant method refines it.
     mean = -float(shares @ score) / (length + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from wfstmt.arrays import Ints
 from wfstmt.counts.phrases import NO_PHRASE, PhraseBigram
 from wfstmt.files import PathLike
-from wfstmt.indexing import group_by, ranges, starts_of
+from wfstmt.indexing import group_by, joined_columns, ranges, starts_of
 from wfstmt.lattice.binary import from_pynini, to_pynini
 from wfstmt.lattice.composition import MAX_LITERAL_ARCS, compose_tokens
 from wfstmt.lattice.contexts import gram_symbols
@@ -76,13 +76,12 @@ class SegmentationModel(TokenModel):
         before = before[pair]
         inner, place = np.repeat(np.arange(len(nodes)), length - 1), ranges(np.ones_like(length), length - 1)
         begin, end, states = BEGIN - 1, END - 1, int(chain[-1])
-        columns = [
+        source, target, inputs, label = joined_columns(
             [[0, ends[end]], ends[before], chain[inner] + place - 1],
             [[ends[begin], states], chain[after], chain[inner] + place],
             [[BEGIN, 0], first[after], spelled[inner, place]],
             [[BEGIN, 0], nodes[after], 0 * inner],
-        ]
-        source, target, inputs, label = (np.concatenate(parts, dtype=np.int32) for parts in columns)
+        )
         cost = np.concatenate([[0, 0], -self.bigram.log_probabilities(ids[before], ids[after]), 0 * inner])
         return ArcTable(states, 0, source, target, label, cost, inputs)
 

@@ -59,9 +59,7 @@ def align_each(hypothesis: Ints, others: Sequences, *, shifts: bool = False) -> 
     limits = _TER_LIMITS if shifts else _LEVENSHTEIN_LIMITS
     slots = np.empty((len(others), len(hypothesis)), np.int32)
     distances = np.empty(len(others), np.int32)
-    edit_kernels.align_each(
-        hypothesis, others.symbols, others.starts, costs, skips, limits, *scratch, slots, distances
-    )
+    edit_kernels.align_each(hypothesis, others.symbols, others.starts, costs, skips, limits, *scratch, slots, distances)
     paired = np.where(slots >= 0, np.append(others.symbols, -1)[others.starts[:-1, None] + slots], -1)
     return Alignments(slots, paired, distances)
 

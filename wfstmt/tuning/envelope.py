@@ -40,9 +40,7 @@ class EnvelopeFinder:
 
     def _allocate(self) -> None:
         self._lines = np.empty((self.room, 3)), np.empty((self.room, 2), np.int32)
-        self._found = Envelopes(
-            np.empty(self.room), np.empty(self.room, np.int32), np.zeros(self.room + 1, np.int64)
-        )
+        self._found = Envelopes(np.empty(self.room), np.empty(self.room, np.int32), np.zeros(self.room + 1, np.int64))
 
 
 @kernel

@@ -9,11 +9,21 @@ from scipy import optimize
 from wfstmt.arrays import Floats
 from wfstmt.tuning.tuning_set import TuningSet
 
+_SHARPNESS = (1.0, 3.0, 10.0)
+# Divided by the number of segments, so that more data may move the weights further.
+_PULL = 0.5
 _STEP = 1e-4
 
 
-def expected_training(data: TuningSet, start: Floats, pull: float = 5.0, sharpness: float = 3.0) -> Floats:
-    """`start` is scaled so that scores vary by `sharpness` within a list. `pull` is divided by the set's size."""
+def expected_training(data: TuningSet, start: Floats) -> Floats:
+    """Train with flat distributions first, which smooth away local optima, and then with sharper ones."""
+    for sharpness in _SHARPNESS:
+        start = _train(data, start, sharpness)
+    return start
+
+
+def _train(data: TuningSet, start: Floats, sharpness: float) -> Floats:
+    """`start` is scaled so that scores vary by `sharpness` within a list."""
     statistics, firsts, sizes = data.every_hypothesis(), data.firsts[:-1], np.diff(data.firsts)
 
     def spread(values: Floats) -> float:
@@ -33,9 +43,7 @@ def expected_training(data: TuningSet, start: Floats, pull: float = 5.0, sharpne
         gains = data.metric.gains(totals[:, None] + _STEP * np.eye(len(totals), len(totals) + 1, 1))
         worth = chances * ((gains[1:] - gains[0]) / _STEP @ statistics)
         slope = data.features.T @ (worth - chances * np.repeat(np.add.reduceat(worth, firsts), sizes)) / units
-        return pull / len(sizes) * change @ change - gains[0], 2 * pull / len(sizes) * change - slope
+        return _PULL / len(sizes) * change @ change - gains[0], 2 * _PULL / len(sizes) * change - slope
 
-    found = optimize.minimize(
-        loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options={"maxiter": 150}
-    )
+    found = optimize.minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options={"maxiter": 150})
     return start + found.x / units / scale

@@ -15,7 +15,7 @@ from wfstmt.tuning.mert import mert
 from wfstmt.tuning.tuning_set import TuningSet
 
 OPTIMIZERS = ("mert", "expected")
-_LIST_RESTARTS, _LIST_SIZE = 8, 300
+_LIST_SIZE = 300
 
 
 def tune_weights(
@@ -24,20 +24,27 @@ def tune_weights(
     metric: Metric,
     start: dict[str, float],
     optimizer: str = "mert",
-    restarts: int | None = None,
+    restarts: int = 0,
     seed: int = 0,
 ) -> dict[str, float]:
     """Weights for the features in `start`, no worse than those on this set."""
     data, first = TuningSet(segments, references, list(start), metric), np.array(list(start.values()))
-    if optimizer == "mert":
-        are_lists = all(isinstance(segment, NBest) for segment in segments)
-        found = mert(data, first, seed, _LIST_RESTARTS * are_lists if restarts is None else restarts)
-    else:
-        from wfstmt.tuning.expected import expected_training
-
+    found = first
+    if all(isinstance(segment, NBest) for segment in segments):
+        # MERT alone stops in poor local optima, so on lists it starts from the smooth optimum.
+        found = _smooth_optimum(data, first)
+    elif optimizer == "expected":
         lists = [as_list(segment, None, _LIST_SIZE) for segment in segments]
-        found = expected_training(TuningSet(lists, references, list(start), metric), first)
+        found = _smooth_optimum(TuningSet(lists, references, list(start), metric), first)
+    if optimizer == "mert":
+        found = mert(data, max(first, found, key=data.gain), seed, restarts)
     return dict(zip(start, (found if data.gain(found) > data.gain(first) else first).tolist(), strict=True))
+
+
+def _smooth_optimum(lists: TuningSet, start: Floats) -> Floats:
+    from wfstmt.tuning.expected import expected_training  # It imports scipy's optimisers, which is slow.
+
+    return expected_training(lists, start)
 
 
 def starting_weights(segments: Sequence[Segment]) -> dict[str, float]:
@@ -63,9 +70,7 @@ def starting_weights(segments: Sequence[Segment]) -> dict[str, float]:
     if (rows[:, 1:] @ parts - rows[:, 0]).std() >= 0.02 * rows[:, 0].std():
         return weights
     total = weights.pop(TOTAL)
-    return weights | {
-        name: weights[name] + total * part for name, part in zip(own, parts.tolist(), strict=True)
-    }
+    return weights | {name: weights[name] + total * part for name, part in zip(own, parts.tolist(), strict=True)}
 
 
 def merged(lists: Sequence[Segment]) -> Segment:
@@ -76,9 +81,7 @@ def merged(lists: Sequence[Segment]) -> Segment:
     if len(runs) < len(lists):
         raise UsageError("only N-best lists can be merged; tune on one set of lattices")
     names = list(dict.fromkeys(name for run in runs for name in run.columns))
-    features = {
-        name: np.concatenate([run.columns.get(name, np.zeros(len(run))) for run in runs]) for name in names
-    }
+    features = {name: np.concatenate([run.columns.get(name, np.zeros(len(run))) for run in runs]) for name in names}
     texts = [text for run in runs for text in run.texts]
     sparse = frozenset[str]().union(*(run.sparse for run in runs))
     whole = replace(

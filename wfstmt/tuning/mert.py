@@ -20,15 +20,11 @@ def line_search(data: TuningSet, weights: Floats, direction: Floats) -> tuple[fl
     changes = np.flatnonzero(left > -np.inf)
     changes = changes[np.argsort(left[changes], kind="stable")]
     first = statistics[:, left == -np.inf].sum(axis=1, keepdims=True)
-    gains = data.metric.gains(
-        np.hstack([first, statistics[:, changes] - statistics[:, changes - 1]]).cumsum(axis=1)
-    )
+    gains = data.metric.gains(np.hstack([first, statistics[:, changes] - statistics[:, changes - 1]]).cumsum(axis=1))
     if not len(changes):
         return 0.0, float(gains[0])
     edges = left[changes]
-    edges = np.concatenate(
-        [[edges[0] - 0.1 - abs(edges[0]) / 5], edges, [edges[-1] + 0.1 + abs(edges[-1]) / 5]]
-    )
+    edges = np.concatenate([[edges[0] - 0.1 - abs(edges[0]) / 5], edges, [edges[-1] + 0.1 + abs(edges[-1]) / 5]])
     gains[np.diff(edges) < _NARROWEST * (1 + np.abs(edges[1:]))] = -np.inf
     steps = ((edges[:-1] + edges[1:]) / 2)[gains == gains.max()]
     return float(steps[np.abs(steps).argmin()]), float(gains.max())
@@ -48,11 +44,7 @@ def mert(data: TuningSet, start: Floats, seed: int, restarts: int = 0) -> Floats
         found, gain = _climb(data, best + free * rng.normal(0, 0.5 / len(start), len(start)), free, rng)
         if gain > best_gain:
             best, best_gain = found, gain
-    if (
-        free.sum() > 2
-        and np.abs(best[free]).max() > 0.99 * np.abs(best[free]).sum()
-        and best_gain > data.gain(start)
-    ):
+    if free.sum() > 2 and np.abs(best[free]).max() > 0.99 * np.abs(best[free]).sum() and best_gain > data.gain(start):
         log.warning("one weight outweighs all the others; the tuning set may be too small")
     return np.where(free, best * size, start)
 

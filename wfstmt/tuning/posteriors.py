@@ -20,17 +20,13 @@ def folds_of(size: int) -> Longs:
     return np.arange(size) * min(FOLDS, size) // size
 
 
-def learn_posteriors(
-    examples: Sequence[Examples], options: Options
-) -> tuple[LearnedPosteriors, list[Floats]]:
+def learn_posteriors(examples: Sequence[Examples], options: Options) -> tuple[LearnedPosteriors, list[Floats]]:
     """The model, and each segment's posteriors from a model that has not seen its fold.
 
     The model averages the folds' networks, so its posteriors are like the held-out ones, only steadier.
     """
     folds = folds_of(len(examples))
-    models = list(
-        runner.run(partial(_fit_without, examples, options.seed), range(folds[-1] + 1), options, heavy=True)
-    )
+    models = list(runner.run(partial(_fit_without, examples, options.seed), range(folds[-1] + 1), options, heavy=True))
     held_out = [models[fold].predict(one) for fold, one in zip(folds, examples, strict=True)]
     classifier = Classifier([network for model in models for network in model.classifier.networks])
     return LearnedPosteriors(classifier, Memory.of([one.trace for one in examples])), held_out
@@ -41,7 +37,5 @@ def _fit_without(examples: Sequence[Examples], seed: int, fold: int) -> LearnedP
     traces = [one.trace for one in kept]
     rows = np.vstack([one.table(memory) for one, memory in zip(kept, held_out_memories(traces), strict=True)])
     labels = np.concatenate([one.labels for one in kept if one.labels is not None])
-    classifier = Classifier.fit(
-        rows, labels, hidden=64, epochs=5, decay=0.1, networks=2, seed=seed + 2 * fold
-    )
+    classifier = Classifier.fit(rows, labels, hidden=64, epochs=5, decay=0.1, networks=2, seed=seed + 2 * fold)
     return LearnedPosteriors(classifier, Memory.of(traces))

@@ -28,9 +28,7 @@ def select(statistics: Floats, metric: Metric, smoothing: Sequence[float] = (1.0
     return best_of(total), float(metric.gains(held_out[:, None])[0])
 
 
-def tune_choice(
-    data: TuningSet, start: Mapping[str, float], models: Sequence[str]
-) -> tuple[dict[str, float], float]:
+def tune_choice(data: TuningSet, start: Mapping[str, float], models: Sequence[str]) -> tuple[dict[str, float], float]:
     """The weights of `words` and of the models, and their cross-validated gain.
 
     The learned posteriors already hold what the other features know: tuning those too does worse on new lines.
@@ -39,9 +37,7 @@ def tune_choice(
     for name in ["words", *models]:
         values = (start[name] + _LENGTH_STEPS).tolist() if name == "words" else _MODEL_WEIGHTS
         trials = [chosen | {name: value} for value in values]
-        statistics = [
-            data.statistics(np.array([trial.get(one, 0.0) for one in data.names])) for trial in trials
-        ]
+        statistics = [data.statistics(np.array([trial.get(one, 0.0) for one in data.names])) for trial in trials]
         best, gain = select(np.stack(statistics, axis=1), data.metric, _SMOOTHING)
         chosen = trials[best]
     return chosen, gain

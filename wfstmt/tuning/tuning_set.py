@@ -67,22 +67,16 @@ class TuningSet:
         for index, group in groupby(zip(owners, new, strict=True), lambda pair: pair[0]):
             segment, first, paths = self.segments[index], self.firsts[index], [path for _, path in group]
             if isinstance(segment, Lattice):
-                rows = (
-                    found.rows[found.starts[path] : found.starts[path + 1]][::-1] - first for path in paths
-                )
+                rows = (found.rows[found.starts[path] : found.starts[path + 1]][::-1] - first for path in paths)
                 texts: Sequence[str] = list(map(segment.text, rows))
                 learned = [keys[path] for path in paths]
             else:
                 texts, learned = segment.texts, self._salts[first : first + len(segment)].tolist()
-            self._known.update(
-                zip(learned, self.metric.statistics(texts, self.references[index]).T, strict=True)
-            )
+            self._known.update(zip(learned, self.metric.statistics(texts, self.references[index]).T, strict=True))
         return np.array([self._known[key] for key in keys]).T
 
 
-def _feature_matrix(
-    segments: Sequence[Segment], names: Sequence[str], firsts: Longs
-) -> "Floats | sparse.csr_array":
+def _feature_matrix(segments: Sequence[Segment], names: Sequence[str], firsts: Longs) -> "Floats | sparse.csr_array":
     """Dense, unless there are many features."""
     column_of = {name: column for column, name in enumerate(names)}
     pieces = [
