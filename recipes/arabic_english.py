@@ -48,7 +48,7 @@ def run(experiment: Experiment) -> None:
         experiment.table(
             f"Arabic-English, segmented into {name} (lower-cased BLEU)",
             system.outputs,
-            ["", "", "", "+1.6 to +1.9"],
+            ["", "+0.6", "+1.2", "+1.9"],
         )
     late = ladder.combinations(experiment, systems)
     experiment.table("The three segmentations combined", late, ["", "+1.6"])

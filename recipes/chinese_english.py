@@ -12,6 +12,8 @@ from grammars import chinese
 from recipes import ladder
 from recipes.experiment import SPLITS, Experiment, command, tokens
 
+_LECTURE = {"phrase": ["", "+0.2", "+0.6", "+0.9"], "hiero": ["", "+1.0", "", "+1.8"]}
+
 
 def segmented(line: str) -> str:
     """Dictionary words, with characters for what is not in the dictionary, since the parallel text is small."""
@@ -32,7 +34,7 @@ def run(experiment: Experiment) -> None:
     model = ladder.train(experiment, "translator", text, experiment.target)
     systems = {name: ladder.climb(experiment, name, model, sources, name) for name in ("phrase", "hiero")}
     for name, system in systems.items():
-        experiment.table(f"Chinese-English, {name} (lower-cased BLEU)", system.outputs, ["", "", "", "+1.6 to +1.9"])
+        experiment.table(f"Chinese-English, {name} (lower-cased BLEU)", system.outputs, _LECTURE[name])
     experiment.table("The two systems combined", ladder.combinations(experiment, systems), ["", "+0.3"])
     ladder.real_systems(experiment)
 

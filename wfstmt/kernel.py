@@ -18,7 +18,7 @@ def kernel(function: Callable[..., Returned]) -> Callable[..., Returned]:
     compiles it again. Indices are not checked. The cache does not notice an edit to a callee in another
     file, so kernels that call each other share a file.
     """
-    compile_with = {"error_model": "numpy", "no_cfunc_wrapper": True}
+    compile_with = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
     try:
         return numba.njit(cache=True, **compile_with)(function)
     except RuntimeError:  # No folder can be written, so every run compiles.

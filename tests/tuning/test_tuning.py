@@ -16,7 +16,8 @@ from wfstmt.tuning.tuning_set import TuningSet
 
 
 @given(st.lists(machines(), min_size=1, max_size=2), st.integers(0, 99))
-def test_line_search_equals_trying_every_interval(fsts, seed):
+def test_line_search_equals_trying_every_interval(monkeypatch, fsts, seed):
+    monkeypatch.setattr("wfstmt.tuning.tuning_set._PART", 6)
     rng, references = np.random.default_rng(seed), ["a b c a", "d a b"][: len(fsts)]
     lattices = [one.replace(features={name: rng.normal(size=one.arcs) for name in "xy"}) for one in map(Lattice, fsts)]
     lines = [

@@ -1,7 +1,7 @@
 """`train_translator`, `translate` and `tune_translate`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -109,7 +109,7 @@ def tune_translate(
     *,
     system: str = "phrase",
     beam: float = BEAM,
-    rounds: int = 4,
+    rounds: int = 6,
     metric: str = "bleu",
     lowercase: bool = False,
     **options: Any,
@@ -135,7 +135,7 @@ def tune_translate(
         log.info(f"round {done}: {judge.metric.name} {tried[-1][0]:.2f}")
         if done < rounds:
             pool = [merged(pair) for pair in zip(pool, lists, strict=True)] if pool else list(lists)
-            weights = tune_weights(pool, lines, judge.metric, weights, seed=settings.seed + done)
+            weights = tune_weights(pool, lines, judge.metric, weights, replace(settings, seed=settings.seed + done))
     after, weights = max(tried, key=lambda pair: judge.metric.sign * pair[0])
     return judge.finish(Weights(weights), "translate", tried[0][0], after, system=system)
 

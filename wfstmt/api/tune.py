@@ -73,7 +73,7 @@ def tune_rescore(
     segments, start = [merged(one) for one in runs], starting_weights([one[0] for one in runs])
     if merge:  # Each run's totals come from its own weights, so they cannot be compared.
         start = {name: start.get(name, 0.0) for one in segments for name in one.columns if name != TOTAL} or start
-    tuned = Weights(tune_weights(segments, lines, judge.metric, start, optimizer, restarts, options.seed))
+    tuned = Weights(tune_weights(segments, lines, judge.metric, start, options, optimizer, restarts))
     first = Weights(start).weigh if merge else lambda segment: segment
     before, after = (
         judge.metric.corpus_score(judge.metric.of_corpus([best_text(weigh(one)) for one in segments], lines))

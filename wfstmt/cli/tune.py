@@ -57,7 +57,7 @@ def tune_combine(**values: Any) -> None:
 @command.command("translate")
 @translate.arguments
 @options.tuning
-@option("--rounds", type=int, metavar="N", help="Of decoding and MERT. [default: 4]")
+@option("--rounds", type=int, metavar="N", help="Of decoding and MERT. [default: 6]")
 @options.reading
 def tune_translate(**values: Any) -> None:
     """The first pass's weights, by MERT with decoding in between."""

@@ -17,9 +17,12 @@ _STEP = 1e-4
 
 def expected_training(data: TuningSet, start: Floats) -> Floats:
     """Train with flat distributions first, which smooth away local optima, and then with sharper ones."""
+    found = start
     for sharpness in _SHARPNESS:
-        start = _train(data, start, sharpness)
-    return start
+        found = _train(data, found, sharpness)
+    moved = np.abs(found - start) > 1e-9 * np.abs(start).sum()
+    # Only the direction matters, so the weights return to their first size. Those that are flat never left it.
+    return np.where(moved, found * (np.abs(start[moved]).sum() or 1.0) / (np.abs(found[moved]).sum() or 1.0), start)
 
 
 def _train(data: TuningSet, start: Floats, sharpness: float) -> Floats:

@@ -11,6 +11,8 @@ from wfstmt.lattice.nbest import NBest
 from wfstmt.lattice.segment import Segment, as_list
 from wfstmt.lattice.table import TOTAL
 from wfstmt.metrics.metric import Metric
+from wfstmt.options import Options
+from wfstmt.runner import worker_count
 from wfstmt.tuning.mert import mert
 from wfstmt.tuning.tuning_set import TuningSet
 
@@ -23,12 +25,15 @@ def tune_weights(
     references: Sequence[Sequence[str]],
     metric: Metric,
     start: dict[str, float],
+    options: Options,
     optimizer: str = "mert",
     restarts: int = 0,
-    seed: int = 0,
 ) -> dict[str, float]:
     """Weights for the features in `start`, no worse than those on this set."""
-    data, first = TuningSet(segments, references, list(start), metric), np.array(list(start.values()))
+    data, first = (
+        TuningSet(segments, references, list(start), metric, worker_count(options)),
+        np.array(list(start.values())),
+    )
     found = first
     if all(isinstance(segment, NBest) for segment in segments):
         # MERT alone stops in poor local optima, so on lists it starts from the smooth optimum.
@@ -37,7 +42,7 @@ def tune_weights(
         lists = [as_list(segment, None, _LIST_SIZE) for segment in segments]
         found = _smooth_optimum(TuningSet(lists, references, list(start), metric), first)
     if optimizer == "mert":
-        found = mert(data, max(first, found, key=data.gain), seed, restarts)
+        found = mert(data, max(first, found, key=data.gain), options.seed, restarts)
     return dict(zip(start, (found if data.gain(found) > data.gain(first) else first).tolist(), strict=True))
 
 
