@@ -3,6 +3,7 @@
 import io
 import lzma
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -24,7 +25,7 @@ STANDARD_STREAM = "-"
 def open_binary(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file, a pipe or `-` for its uncompressed bytes. A failure to read becomes a `DataError`."""
     try:
-        with xopen(path, "rb", threads=0) as stream:
+        with xopen(os.fspath(path), "rb", threads=0) as stream:
             yield stream
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise DataError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
@@ -110,11 +111,19 @@ def refuse_overwriting(outputs: list[PathLike | None], inputs: list[object]) -> 
     written = [path for path in written if path.is_file() or path.is_dir() or not path.exists()]
     if len(set(written)) < len(written):
         raise UsageError("two outputs have the same name; give each its own")
-    for source in inputs:
-        if isinstance(source, str | os.PathLike) and source != STANDARD_STREAM:
-            for path in written:
-                if Path(source).resolve().is_relative_to(path):
-                    raise UsageError(f"writing {path} would replace the input {source}; choose another name")
+    for source in (one for one in inputs if isinstance(one, str | os.PathLike) and os.fspath(one) != STANDARD_STREAM):
+        for path in written:
+            if Path(source).resolve().is_relative_to(path) or _is_part_of(path, Path(source).resolve()):
+                raise UsageError(f"writing {path} would replace the input {source}; choose another name")
+
+
+def _is_part_of(file: Path, source: Path) -> bool:
+    """Whether a file is one of a folder's numbered files, or of a pattern's, or belongs to a model or a stage."""
+    if not file.is_file() or file.parent not in (source, source.parent):
+        return False
+    if file.parent == source:
+        return any(map(str.isdecimal, file.name)) or any(source.glob("*.json"))
+    return re.fullmatch(re.sub(r"%\d*d|\\\?", r"\\d+", re.escape(source.name)), file.name) is not None
 
 
 def stamp(path: PathLike) -> str:

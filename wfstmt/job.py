@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from wfstmt import __version__, runner
@@ -59,13 +58,15 @@ Stage = Callable[[int, list[Segment]], Result]
 class Job:
     """Inputs that line up, and the options under which to go through them.
 
-    `settings` is whatever else decides the result, such as models' paths: no output may replace one, and a
-    change in one stops a run from resuming.
+    `files` are what else the stage reads, such as models, and `settings` whatever else decides its result. No
+    output may replace a file, and a change in either stops a run from resuming.
     """
 
-    def __init__(self, inputs: Sequence[Input], options: Options, settings: Sequence[object] = ()) -> None:
-        self.inputs, self.options = inputs, options
-        self.settings = [*_flat(settings), options.symbols, options.weights]
+    def __init__(
+        self, inputs: Sequence[Input], options: Options, files: Sequence[object] = (), settings: Sequence[object] = ()
+    ) -> None:
+        self.inputs, self.options, self.settings = inputs, options, [*files, *settings]
+        self.files = [one for one in (*files, options.symbols, options.weights) if isinstance(one, str | os.PathLike)]
         self.positions = shared_positions(inputs, options)
         self.tallies: Counter[str] = Counter()
 
@@ -75,7 +76,7 @@ class Job:
 
     def protect_inputs(self, *outputs: PathLike | None) -> None:
         written = [*outputs, self.options.output, self.options.lattices, self.options.save_fsts]
-        refuse_overwriting(written, [*self.settings, *(one.path for one in self.inputs)])
+        refuse_overwriting(written, [*self.files, *(one.path for one in self.inputs)])
 
     def readable(self, index: int = 0) -> Iterator[Segment]:
         """One input's segments, without the bad ones if the job is to keep going."""
@@ -157,7 +158,7 @@ class Job:
 
     def _fingerprint(self, sides: list[str]) -> str:
         relevant = replace(self.options, output=None, lattices=None, jobs=None, scheduler=None, progress=False)
-        files = [stamp(one) for one in self.settings if isinstance(one, str | os.PathLike) and len(str(one)) < 4000]
+        files = list(map(stamp, self.files))
         # Machines are not kept in the journal, and a function may have changed unseen.
         fresh = os.urandom(8) if relevant.save_fsts or any(map(callable, self.settings)) else None
         described = [
@@ -170,12 +171,6 @@ class Job:
             [one.stamp() for one in self.inputs],
         ]
         return hashlib.sha256(repr(described).encode()).hexdigest()
-
-
-def _flat(settings: Any) -> list[object]:
-    if isinstance(settings, Mapping):
-        return _flat(list(settings.items()))
-    return list(chain.from_iterable(map(_flat, settings))) if isinstance(settings, list | tuple) else [settings]
 
 
 def _noting_warnings(function: Callable[[Task], Outcome], task: Task) -> tuple[Outcome, list[str]]:

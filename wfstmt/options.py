@@ -62,6 +62,8 @@ class Options:
         check_choice("engine", self.engine, ("fast", "fst"))
         check_choice("subwords", self.subwords, (None, "bpe", "sentencepiece"))
         check_positive(candidates=self.candidates, jobs=self.jobs)
+        if not 0 <= self.seed < 2**31:
+            raise UsageError("the seed must be from 0 to 2147483647")
         if self.range and not 1 <= self.range[0] <= self.range[1]:
             raise UsageError("a range is FIRST:LAST, counted from 1, with FIRST no greater than LAST")
         try:

@@ -77,6 +77,21 @@ def test_no_output_replaces_an_input(here, cli, line):
     assert "choose another name" in cli(line, 2).err and Path("alder.txt").read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    "line", ["mbr folder -o folder/2.fst", "mbr folder/?.fst -o folder/2.fst", "mbr folder -o folder/words.txt"]
+)
+def test_no_output_replaces_a_part_of_an_input(here, cli, line):
+    cli("convert lattices.plf --to fst -o folder")
+    assert "choose another name" in cli(line, 2).err
+
+
+@pytest.mark.parametrize(
+    "line", ["train lm absent -o m", "score alder.txt --ref absent", "mbr alder.txt --evidence absent"]
+)
+def test_a_mistyped_file_is_not_a_sentence(here, cli, line):
+    assert "absent: cannot be read" in cli(line, 1).err
+
+
 def test_limits():
     with pytest.raises(wfstmt.DataError, match="201 systems"):
         wfstmt.combine([["a"]] * 201)

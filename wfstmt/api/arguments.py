@@ -1,6 +1,7 @@
 """Turning the arguments that several functions share into inputs and models."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
@@ -33,14 +34,15 @@ def as_sequence(value: Any) -> list[Any]:
 
 
 def as_sources(value: Any) -> list[Source]:
-    """One source or several. A list of strings is one text's lines, unless all name files or folders."""
+    """One source or several. A list of strings is one text's lines, unless all are the names of files."""
     values = as_sequence(value)
-    is_text = values and values != [value] and all(isinstance(one, str) for one in values)
-    return [values] if is_text and not all(map(_is_there, values)) else values
+    are_strings = isinstance(value, list | tuple) and values and all(isinstance(one, str) for one in values)
+    return [values] if are_strings and not all(map(_names_a_file, values)) else values
 
 
-def _is_there(name: str) -> bool:
-    return name == "-" or os.path.lexists(name) or ("%" in name and os.path.isdir(os.path.dirname(name)))  # noqa: PTH112, PTH120
+def _names_a_file(text: str) -> bool:
+    """A name that only looks like one counts, so that a mistyped file is an error and not a sentence."""
+    return bool(re.fullmatch(r"-|\S*/\S+|\S+\.[a-z]{2,5}", text)) or (len(text) > 2 and os.path.lexists(text))
 
 
 def open_systems(systems: Systems, options: Options) -> list[Input]:

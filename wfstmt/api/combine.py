@@ -115,7 +115,9 @@ class Setup:
             options = replace(options, tokenized=bool(stored.get("tokenized", options.tokenized)))
         names, models = [one.name for one in inputs], Models(choices.lm, model1=choices.model1)
         sources = open_source(choices.source, choices.model1, options)
-        job = Job([*inputs, *sources, *after], options, [vars(mbr), vars(replace(choices, source=None))])
+        job = Job(
+            [*inputs, *sources, *after], options, models.files, [*vars(mbr).values(), replace(choices, source=None)]
+        )
         combiner, own = make_combiner(job, names, weights, choices, mbr, models.open())
         if job.positions:
             own.check_names(segment for index in range(len(names)) for segment in job.readable(index))

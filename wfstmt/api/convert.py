@@ -44,7 +44,7 @@ def convert(input: Source, to: str, *, nbest: int | None = None, **options: Any)
         settings.output,
         replace(settings, output=None, lattices=settings.output if to == "fst" else None),
     )
-    job, weights = Job([open_input(input, settings)], settings, [nbest]), Weights.from_options(settings)
+    job, weights = Job([open_input(input, settings)], settings, settings=[nbest]), Weights.from_options(settings)
 
     def stage(position: int, segments: list[Segment]) -> Result:
         segment = segments[0]

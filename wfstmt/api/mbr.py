@@ -121,7 +121,7 @@ def prepare_mbr(
     settings = settings.over(weights.settings.get("mbr", {}))
     check_positive(scale=settings.scale or None)
     inputs = [open_input(one, options) for one in [input, *as_sources(evidence)]]
-    job = Job([*inputs, *after], options, list(vars(settings).values()))
+    job = Job([*inputs, *after], options, settings=list(vars(settings).values()))
     if job.positions:
         weights.check_names(job.readable(min(1, len(inputs) - 1)))
     return job, weights, settings

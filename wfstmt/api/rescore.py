@@ -94,8 +94,8 @@ class Models:
     interpolate: str | None = None
 
     @property
-    def settings(self) -> list[object]:
-        return [value for name, value in vars(self).items() if name != "source"]
+    def files(self) -> list[object]:
+        return [*as_sequence(self.lm), self.psm, self.model1, self.grammar, *(self.features or {}).values()]
 
     def open(self, taken: Sequence[str] = ()) -> dict[str, TokenModel | Grammar]:
         """The models by their features' names. The grammar comes first, since it may change the words."""
@@ -113,7 +113,12 @@ class Models:
     def prepare(self, inputs: list[Input], options: Options, after: Sequence[Input] = ()) -> tuple[Job, Rescorer]:
         """A job over `inputs`, the source if any, and `after`; and a rescorer whose weights fit the first input."""
         check_positive(nbest=self.nbest)
-        job = Job([*inputs, *open_source(self.source, self.model1, options), *after], options, self.settings)
+        job = Job(
+            [*inputs, *open_source(self.source, self.model1, options), *after],
+            options,
+            self.files,
+            [self.nbest, self.interpolate, *(self.features or ())],
+        )
         taken = [name for segment in islice(job.readable(), 1) for name in segment.columns]
         models = self.open(taken)
         outside = {

@@ -97,7 +97,7 @@ def translate(
         lattice = translator.translate(segments[0], system, weights, beam)
         return Result(best_text(lattice), lattice)
 
-    return Job([open_input(source, settings, "src")], settings, [model, system, beam]).run(
+    return Job([open_input(source, settings, "src")], settings, [model], [system, beam]).run(
         stage, weights=weights, instead=""
     )
 

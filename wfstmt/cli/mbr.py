@@ -14,6 +14,7 @@ arguments = group(
     option(
         "--evidence",
         multiple=True,
+        type=options.FILE,
         metavar="INPUT...",
         help="Take the posteriors from these, not from INPUT.",
     ),

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,6 +11,8 @@ from click import option
 from wfstmt.errors import log
 
 Decorator = Callable[[Any], Any]
+# Where the API also takes lines of text, this keeps a name from being read as one.
+FILE = click.Path(path_type=Path, readable=False)
 
 
 def group(*decorators: Decorator) -> Decorator:
@@ -75,7 +78,9 @@ def choice(*values: str) -> click.Choice[str]:
 tokenized = option("--tokenized", is_flag=True, help="Split text on spaces alone.")
 lowercase = option("--lowercase", is_flag=True, help="Ignore case.")
 encoding = option("--encoding", metavar="NAME", help="Of the text inputs. [default: utf-8]")
-references = option("--ref", "references", multiple=True, metavar="FILE", help="A reference; repeat for several.")
+references = option(
+    "--ref", "references", multiple=True, type=FILE, metavar="FILE", help="A reference; repeat for several."
+)
 output = option("-o", "--output", default="-", metavar="FILE", help="Write here, not to standard output.")
 model_output = option("-o", "--output", "model", required=True, metavar="MODEL", help="The model to write.")
 keep_going = option("--keep-going", is_flag=True, help="Give a bad segment its first-pass output or none, and list it.")

@@ -25,7 +25,7 @@ from wfstmt.cli.tables import print_table
 @options.lowercase
 @option("--oracle", is_flag=True, help="Add the best score within each list or lattice.")
 @options.reading
-def command(references: tuple[str, ...], **values: Any) -> None:
+def command(references: tuple[Any, ...], **values: Any) -> None:
     """BLEU, chrF and TER, with each difference from the first output tested."""
     scores = wfstmt.score(references=references, **given(values))
     signatures, rows = {one.metric: one.signature for one in scores}, []

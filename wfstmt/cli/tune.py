@@ -1,5 +1,6 @@
 """`wfstmt tune`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,14 +18,14 @@ def command() -> None:
 
 
 @command.command("rescore")
-@argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@argument("inputs", nargs=-1, type=options.FILE, required=True, metavar="INPUT...")
 @rescore.arguments
 @options.tuning
 @option("--optimizer", type=choice("mert", "expected"), help="`expected` suits many features. [default: mert]")
 @option("--restarts", type=int, metavar="N", help="Of MERT, from random points. [default: 0]")
 @option("--moses", metavar="FILE", help="Also write the weights in Moses's format.")
 @options.reading
-def tune_rescore(inputs: tuple[str, ...], **values: Any) -> None:
+def tune_rescore(inputs: tuple[Path, ...], **values: Any) -> None:
     """Feature weights, by MERT on whole lattices or on lists. Several lists are merged."""
     _report(wfstmt.tune_rescore(inputs[-1], merge=inputs[:-1], **_given(values)))
 

@@ -88,10 +88,8 @@ class Combiner:
         weighed = Weights().weigh(candidates, untuned | dict(self.redecoder.features))
         return replace(weighed, cost=weighed.cost.round(9))
 
-    def vote(
-        self, ballot: Ballot, lists: Sequence[NBest], networks: Sequence[Network] = ()
-    ) -> tuple[Result, list[Network]]:
-        networks = list(networks or voting.skeleton_networks(ballot, self.weights, self.redecoder.skeleton or "mbr"))
+    def vote(self, ballot: Ballot, lists: Sequence[NBest]) -> tuple[Result, list[Network]]:
+        networks = voting.skeleton_networks(ballot, self.weights, self.redecoder.skeleton or "mbr")
         lattice = voting.voted_lattice(networks, self.weights, lists)
         labels = _shortest_path(lattice) if self.options.engine == "fst" else voting.consensus(lattice)
         if self.method == "conmbr":
