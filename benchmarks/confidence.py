@@ -16,14 +16,7 @@ HEADER = ["Tags", "Method", "AROC", "CER", "Baseline", "Reduction", "MCC", "Cali
 
 def row(tagging: str, method: str, found: Evaluation) -> list[str]:
     rates = (f"{rate:.1%}" for rate in (found.cer, found.baseline, found.reduction))
-    return [
-        tagging.upper(),
-        method,
-        f"{found.aroc:.3f}",
-        *rates,
-        f"{found.mcc:.2f}",
-        f"{found.calibration_error:.3f}",
-    ]
+    return [tagging.upper(), method, f"{found.aroc:.3f}", *rates, f"{found.mcc:.2f}", f"{found.calibration_error:.3f}"]
 
 
 def tokens(path: PathLike) -> list[str]:
@@ -42,13 +35,7 @@ def wmt22() -> Iterator[list[str]]:
         )
         model1 = {"model1": SCRATCH / "model1", "source": folder / "source.txt"} if classifier == "bayes" else {}
         hypothesis, references = evidence.pop("Online-B"), tokens(folder / "reference.txt")
-        return {
-            "hypothesis": hypothesis,
-            "evidence": evidence,
-            "references": references,
-            "tokenized": True,
-            **model1,
-        }
+        return {"hypothesis": hypothesis, "evidence": evidence, "references": references, "tokenized": True, **model1}
 
     for tagging in TAGGINGS:
         for classifier in ("bayes", "network"):

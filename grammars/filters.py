@@ -15,11 +15,7 @@ from wfstmt.rescoring.grammar import OTHER
 def output_filter(required: Sequence[str] = (), banned: Sequence[str] = ()) -> pynini.Fst:
     """Accepts the sentences that have every required phrase and no banned one. Spaces separate words."""
     symbols = pynini.SymbolTable()
-    for word in [
-        "<eps>",
-        OTHER,
-        *(escape(word) for phrase in [*required, *banned] for word in phrase.split()),
-    ]:
+    for word in ["<eps>", OTHER, *(escape(word) for phrase in [*required, *banned] for word in phrase.split())]:
         symbols.add_symbol(word)
 
     def phrase(words: Sequence[str]) -> pynini.Fst:

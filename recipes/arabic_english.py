@@ -46,9 +46,7 @@ def run(experiment: Experiment) -> None:
     }
     for name, system in systems.items():
         experiment.table(
-            f"Arabic-English, segmented into {name} (lower-cased BLEU)",
-            system.outputs,
-            ["", "+0.6", "+1.2", "+1.9"],
+            f"Arabic-English, segmented into {name} (lower-cased BLEU)", system.outputs, ["", "+0.6", "+1.2", "+1.9"]
         )
     late = ladder.combinations(experiment, systems)
     experiment.table("The three segmentations combined", late, ["", "+1.6"])

@@ -47,6 +47,8 @@ def decoded_lines(stream: IO[bytes], name: object, encoding: str) -> Iterator[st
         for number, line in enumerate(io.TextIOWrapper(stream, encoding, newline="\n"), 1):
             if "\0" in line:  # As in UTF-16 without its mark, or a binary file.
                 raise UnicodeError
+            if number == 1 and line.endswith("\r") and "\r" in line[:-1]:
+                raise DataError(f"{name}: its lines end in CR alone; save it with LF or CRLF")
             yield (line.removeprefix("\ufeff") if number == 1 else line).rstrip(" \t\r\n")
     except UnicodeError as error:
         number += 1 + error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0

@@ -66,7 +66,9 @@ class Job:
         self, inputs: Sequence[Input], options: Options, files: Sequence[object] = (), settings: Sequence[object] = ()
     ) -> None:
         self.inputs, self.options, self.settings = inputs, options, [*files, *settings]
-        self.files = [one for one in (*files, options.symbols, options.weights) if isinstance(one, str | os.PathLike)]
+        self.files = [
+            one for one in (*files, *options.word_maps.values(), options.weights) if isinstance(one, str | os.PathLike)
+        ]
         self.positions = shared_positions(inputs, options)
         self.tallies: Counter[str] = Counter()
 
@@ -89,11 +91,7 @@ class Job:
         return self._run(partial(_apply, function), self.positions)
 
     def run(
-        self,
-        stage: Stage,
-        sides: Mapping[str, Side] | None = None,
-        weights: Any = None,
-        instead: str | None = None,
+        self, stage: Stage, sides: Mapping[str, Side] | None = None, weights: Any = None, instead: str | None = None
     ) -> list[str]:
         """Run the stage and write its outputs, each whole or not at all. Returns the lines, unless written.
 
@@ -161,15 +159,7 @@ class Job:
         files = list(map(stamp, self.files))
         # Machines are not kept in the journal, and a function may have changed unseen.
         fresh = os.urandom(8) if relevant.save_fsts or any(map(callable, self.settings)) else None
-        described = [
-            __version__,
-            relevant,
-            sides,
-            self.settings,
-            files,
-            fresh,
-            [one.stamp() for one in self.inputs],
-        ]
+        described = [__version__, relevant, sides, self.settings, files, fresh, [one.stamp() for one in self.inputs]]
         return hashlib.sha256(repr(described).encode()).hexdigest()
 
 

@@ -20,7 +20,7 @@ class Options:
         output: A file, or `-`, to stream the result to. The function then returns no lines.
         format: The inputs' format, where their content does not tell.
         candidates: Read plain text as this many consecutive lines a segment.
-        symbols: The word map of lattices that have none of their own.
+        symbols: The word map of lattices that have none of their own; or one for each system, by name.
         encoding: That of all text inputs.
         subwords: Join the pieces marked with `@@ ` (`bpe`) or `▁` (`sentencepiece`).
         range: The first and the last segment, by position from 1.
@@ -41,7 +41,7 @@ class Options:
     output: PathLike | None = None
     format: str | None = None
     candidates: int | None = None
-    symbols: PathLike | None = None
+    symbols: PathLike | Mapping[str, PathLike] | None = None
     encoding: str = "utf-8"
     subwords: Literal["bpe", "sentencepiece"] | None = None
     range: tuple[int, int] | None = None
@@ -57,6 +57,11 @@ class Options:
     seed: int = 0
     keep_going: bool = False
     progress: bool = False
+
+    @property
+    def word_maps(self) -> Mapping[str, PathLike]:
+        """By system. The empty name stands for all the others."""
+        return self.symbols if isinstance(self.symbols, Mapping) else {"": self.symbols} if self.symbols else {}
 
     def __post_init__(self) -> None:
         check_choice("engine", self.engine, ("fast", "fst"))

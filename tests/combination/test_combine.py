@@ -151,13 +151,17 @@ def test_names_and_mixed_inputs(here, cli):
     assert "the systems are one, two" in cli("combine one/out.txt two/out.txt --weight three=1", 2).err
 
 
+def test_each_system_may_have_its_own_word_map(here, cli):
+    for name, words in (("x", "red 3\ndoor 4\n"), ("y", "door 3\nred 4\n")):
+        Path(f"{name}.words").write_text(words)
+    Path("x.txt").write_text("0\t1\t3\n1\t2\t4\n2\n")
+    Path("y.txt").write_text("0\t1\t4\n1\t2\t3\n2\n")
+    assert cli("combine x.txt y.txt --symbols x=x.words --symbols y=y.words --weight y=3").out == "red door\n"
+
+
 def test_the_explanation_in_a_browser(tmp_path, browser):
     attack = "<img src=x onerror=document.title=1>"
-    texts = [
-        [f"{attack} red door", "باب أحمر"],
-        [f"{attack} red gate", "باب أحمر"],
-        [f"{attack} blue door", "باب"],
-    ]
+    texts = [[f"{attack} red door", "باب أحمر"], [f"{attack} red gate", "باب أحمر"], [f"{attack} blue door", "باب"]]
     wfstmt.combine(dict(zip(["<b>a", "b", "c"], texts, strict=True)), explain=tmp_path / "page.html")
     page = browser.new_page()
     page.goto((tmp_path / "page.html").as_uri())

@@ -31,12 +31,7 @@ def test_real_tables(data, tmp_path):
     giza, moses = data / "formats/giza/fr-en", data / "formats/tables/lex"
     names = f"{giza}.trn.src.vcb", f"{giza}.trn.trg.vcb"
     wfstmt.train_model1(
-        None,
-        None,
-        tmp_path / "g",
-        table=f"{giza}.t3.final",
-        inverse_table=f"{giza}.ti.final",
-        vocabularies=names,
+        None, None, tmp_path / "g", table=f"{giza}.t3.final", inverse_table=f"{giza}.ti.final", vocabularies=names
     )
     assert Lexicon(tmp_path / "g").table(["en"], ["keep"])[1, 1] == pytest.approx(4.48738e-07)
     assert Lexicon(tmp_path / "g").table(["en"], ["keep"], inverse=True)[1, 1] == pytest.approx(5.65637e-05)

@@ -47,13 +47,7 @@ def test_count_files(tmp_path):
     (tmp_path / "counts").write_text("<S>\t7\na\t5000000000\n<S> a\t3\nb a\t2\na b c\t1\n")
     wfstmt.train_lm([], tmp_path / "lm", counts=tmp_path / "counts", order=2)
     store = CountStore(tmp_path / "lm")
-    assert [store.count(*gram.split()) for gram in ("<s>", "a", "<s> a", "b a", "b")] == [
-        7,
-        5_000_000_000,
-        3,
-        2,
-        0,
-    ]
+    assert [store.count(*gram.split()) for gram in ("<s>", "a", "<s> a", "b a", "b")] == [7, 5_000_000_000, 3, 2, 0]
 
 
 def test_an_interrupted_build_leaves_the_old_model_or_none(tmp_path):

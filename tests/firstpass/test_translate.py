@@ -122,6 +122,12 @@ def test_a_moses_table_and_unknown_words(here, cli):
     assert cli("translate in --model m").out == "the train 42\n"
 
 
+@pytest.mark.parametrize(("name", "source", "target"), [("gz", '" Krieg gegen', '" war on'), ("sparse", "a", "me")])
+def test_real_phrase_tables(data, tmp_path, name, source, target):
+    wfstmt.train_translator(None, [target], tmp_path / "m", phrase_table=data / f"formats/tables/phrase-table.{name}")
+    assert wfstmt.translate([source], tmp_path / "m", weight={"words": 0}) == [target]
+
+
 def test_tuning_gives_the_printed_score(here, cli):
     cli("train translator --source german.txt --target english.txt -o m")
     printed = cli("tune translate source.txt --model m --ref reference.txt --rounds 2 -o w").out

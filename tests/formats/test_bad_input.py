@@ -25,6 +25,7 @@ FST = machine([(0, 1, "a", 1)], {1: 0}).set_input_symbols(None).set_output_symbo
         (b"VERSION=1.0\nN=2 L=2\nI=0\nI=1\nJ=0 S=0 E=1 W=a\n", "promises 2 links"),
         (b"((('a',1,5),),)\n", "past the last state"),
         (b'["a"]\n["b"\n', "line 2 is not JSON"),
+        (b"one\rtwo\r", "end in CR alone"),
         (b"a " * 10_001, "the limit is 10,000"),
         ("a b\n".encode("utf-16-le"), "--encoding"),
         (b"\x1f\x8b\x08\x00\x00", "cannot be read"),

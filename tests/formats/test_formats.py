@@ -31,10 +31,7 @@ def scores(segment):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        (
-            "0 ||| a b  ||| LM0= -1 TM= 1 2 ||| -3 ||| 0-0 1-1\n0 |||  ||| LM0= 0 TM= 0 0 ||| -4\n",
-            {"a b": -3, "": -4},
-        ),
+        ("0 ||| a b  ||| LM0= -1 TM= 1 2 ||| -3 ||| 0-0 1-1\n0 |||  ||| LM0= 0 TM= 0 0 ||| -4\n", {"a b": -3, "": -4}),
         ("0||| a |0-1| b |2-2|  ||| d: 0 1 lm: -2 ||| -3\n", {"a b": -3}),
         ("0 ||| a b ||| 0-0 1-1 ||| WordScores= -1 -2 ||| F0= -3 ||| -1.5\n", {"a b": -1.5}),
         ("0 ||| a ||| b ||| Glue=1 lm_0=-2 ||| -3\n", {"a ||| b": -3}),
@@ -68,8 +65,7 @@ def test_each_format_by_hand_however_it_was_saved(tmp_path, content, expected, s
 
 
 @pytest.mark.parametrize(
-    "line",
-    ["1 2 3", "[1]", "{name} left", "(((a", "<s> a </s>", "0 | 1", "a\u2028b\rc", "2024", "N=3 is small"],
+    "line", ["1 2 3", "[1]", "{name} left", "(((a", "<s> a </s>", "0 | 1", "a\u2028b\rc", "2024", "N=3 is small"]
 )
 def test_plain_text_stays_plain(tmp_path, line):
     assert [one.texts for one in read(tmp_path, f"{line}\n\n{line}")] == [[line], [""], [line]]

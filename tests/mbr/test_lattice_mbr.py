@@ -31,10 +31,7 @@ def test_posteriors_and_output_equal_listing_all_paths(fst, scale):
 
 def test_more_repeated_n_grams_than_one_pass_takes():
     words = ["<eps>", *(f"w{n}" for n in range(80))]
-    arcs = [(n, n + 1, words[1 + n % 80], 0) for n in range(160)] + [
-        (20, 150, "w3", 1),
-        (5, 81, "<eps>", 0.5),
-    ]
+    arcs = [(n, n + 1, words[1 + n % 80], 0) for n in range(160)] + [(20, 150, "w3", 1), (5, 81, "<eps>", 0.5)]
     fst = machine(arcs, {160: 0}, words)
     mbr = LatticeMbr([Lattice(fst)])
     found = {tuple(gram.split()): p for gram, p in mbr.listed(mbr.posteriors([1.0]))}

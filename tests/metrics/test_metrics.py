@@ -8,24 +8,7 @@ import wfstmt
 from wfstmt.files import read_lines
 from wfstmt.metrics.choice import detect_language, metric_named
 
-pieces = [
-    "the",
-    "The",
-    "cat",
-    " ",
-    " ",
-    " ",
-    ".",
-    ",",
-    "3",
-    "-",
-    "&amp;",
-    "(",
-    "é",
-    "中",
-    "\u00a0",
-    "<skipped>",
-]
+pieces = ["the", "The", "cat", " ", " ", " ", ".", ",", "3", "-", "&amp;", "(", "é", "中", "\u00a0", "<skipped>"]
 lines = st.lists(st.sampled_from(pieces), max_size=16).map("".join)
 
 

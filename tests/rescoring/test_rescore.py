@@ -1,4 +1,5 @@
 import math
+import sys
 from pathlib import Path
 
 import pynini
@@ -7,6 +8,8 @@ import pytest
 import wfstmt
 from tests.brute_force import lattice_paths, machine
 from wfstmt import NBest
+from wfstmt.rescoring.kenlm_model import KenLM
+from wfstmt.rescoring.model import Context
 
 ARPA = """\\data\\
 ngram 1=5
@@ -54,6 +57,30 @@ def test_an_arpa_file_with_wrong_counts_is_refused_with_the_line(tmp_path):
         wfstmt.rescore(["a"], lm=tmp_path / "lm.arpa")
 
 
+def test_a_line_separator_in_an_arpa_word(tmp_path):
+    pytest.importorskip("kenlm")
+    (tmp_path / "lm.arpa").write_text(ARPA.replace("\t", " ").replace("b\n", "b\u2028c\n"))
+    assert wfstmt.rescore([["a z", "a b\u2028c"]], lm=tmp_path / "lm.arpa", weight={"lm": 1, "words": 0}) == [
+        "a b\u2028c"
+    ]
+
+
+def test_without_kenlm_the_message_says_how_to_get_it(here, cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kenlm", None)
+    Path("lm.arpa").write_text(ARPA)
+    assert "pip install '.[kenlm]'" in cli("rescore alder.txt --lm lm.arpa", 2).err
+
+
+def test_real_arpa_files_equal_kenlms_own_scores(data):
+    kenlm, text = pytest.importorskip("kenlm"), "this is a little looking on the screening"
+    for file in sorted(data.glob("formats/arpa/*")):
+        (score,) = KenLM(file).add(NBest.of([text]), "lm", Context()).features["lm"]
+        if file.name.startswith("irstlm"):  # It has no </s>, so kenlm alone refuses it.
+            assert -100 < score < 0
+            continue
+        assert score / math.log(10) == pytest.approx(kenlm.Model(str(file)).score(text), abs=1e-3), file
+
+
 def test_hifsts_rescoring_and_the_default_keeps_the_length(data, tmp_path):
     pytest.importorskip("kenlm")
     lattices, lm = data / "hifst/std", data / "hifst/lm/refs100-1502.5g.arpa.gz"
@@ -88,10 +115,7 @@ def test_interpolation_halves_the_first_pass_weight(here, cli):
 
 
 def test_own_features(tmp_path):
-    lists, weight = (
-        [NBest.of(["a", "bb"], [0, -1]), NBest.of(["c", "d", "e"], [0, -1, -2])],
-        {"own": 2, "words": 0},
-    )
+    lists, weight = ([NBest.of(["a", "bb"], [0, -1]), NBest.of(["c", "d", "e"], [0, -1, -2])], {"own": 2, "words": 0})
     (tmp_path / "scores").write_text("0\n0\n0\n0\n5\n")
     assert wfstmt.rescore(lists, features={"own": tmp_path / "scores"}, weight=weight, range=(2, 2)) == ["e"]
     assert wfstmt.rescore(lists, features={"own": lambda texts, source: list(map(len, texts))}, weight=weight) == [

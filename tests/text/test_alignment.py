@@ -20,9 +20,7 @@ def least_cost(costs, skips):
         if slot == len(skips) or word == costs.shape[1]:
             return sum(skips[slot:]) + costs.shape[1] - word
         return min(
-            costs[slot, word] + rest(slot + 1, word + 1),
-            skips[slot] + rest(slot + 1, word),
-            1 + rest(slot, word + 1),
+            costs[slot, word] + rest(slot + 1, word + 1), skips[slot] + rest(slot + 1, word), 1 + rest(slot, word + 1)
         )
 
     return rest(0, 0)
@@ -65,16 +63,7 @@ def test_ter_equals_sacrebleu(hypothesis, reference):
 
 @pytest.mark.parametrize(
     ("n", "m", "vocabulary"),
-    [
-        (1, 120, 9),
-        (2, 130, 9),
-        (130, 2, 9),
-        (70, 25, 30),
-        (25, 90, 30),
-        (75, 75, 60),
-        (40, 40, 2),
-        (9, 70, 5),
-    ],
+    [(1, 120, 9), (2, 130, 9), (130, 2, 9), (70, 25, 30), (25, 90, 30), (75, 75, 60), (40, 40, 2), (9, 70, 5)],
 )
 def test_ter_equals_sacrebleu_where_its_limits_bind(n, m, vocabulary):
     draw = random.Random(n * m).choices

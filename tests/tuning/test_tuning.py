@@ -29,16 +29,10 @@ def test_line_search_equals_trying_every_interval(monkeypatch, fsts, seed):
         return tuple(max(some, key=lambda line: line[1] + step * line[2])[0] for some in lines)
 
     cuts = sorted(
-        {
-            0.0,
-            *((a[1] - b[1]) / (b[2] - a[2]) for some in lines for a, b in itertools.combinations(some[:400], 2)),
-        }
+        {0.0, *((a[1] - b[1]) / (b[2] - a[2]) for some in lines for a, b in itertools.combinations(some[:400], 2))}
     )
     reachable = set(
-        map(
-            outputs,
-            [cuts[0] - 1, *((a + b) / 2 for a, b in itertools.pairwise(cuts) if b - a > 1e-6), cuts[-1] + 1],
-        )
+        map(outputs, [cuts[0] - 1, *((a + b) / 2 for a, b in itertools.pairwise(cuts) if b - a > 1e-6), cuts[-1] + 1])
     )
     step, gain = line_search(TuningSet(lattices, [[r] for r in references], "xy", Chrf()), *np.eye(2))
     scores = {one: sacrebleu.corpus_chrf(one, [references]).score for one in reachable}
@@ -50,11 +44,7 @@ def made_up_lists(size=40, sparse=0):
     rng, lists, references = np.random.default_rng(1), [], []
     for _ in range(size):
         words, errors = list(rng.choice(list("abcdefgh"), 10)), rng.integers(0, 6, 8)
-        features = {
-            "in.good": -errors + rng.normal(0, 0.3, 8),
-            "in.noise": rng.normal(0, 3, 8),
-            "in.flat": np.ones(8),
-        }
+        features = {"in.good": -errors + rng.normal(0, 0.3, 8), "in.noise": rng.normal(0, 3, 8), "in.flat": np.ones(8)}
         features |= {f"in.s_{n}": rng.integers(0, 2, 8) * 1.0 for n in rng.integers(0, 200, sparse)}
         texts = [" ".join(["x"] * wrong + words[wrong:]) for wrong in errors]
         lists.append(NBest(texts, np.zeros(8), features, scored=False, sparse=frozenset(list(features)[3:])))
@@ -70,13 +60,7 @@ def test_the_weights_file_gives_the_printed_score(tmp_path, metric, optimizer, s
     lists, references = made_up_lists(sparse=sparse)
     start = {"in.good": 1, "in.noise": 1, "in.flat": 0.5}
     tuned = wfstmt.tune_rescore(
-        lists,
-        references,
-        metric=metric,
-        optimizer=optimizer,
-        weight=start,
-        output=tmp_path / "w",
-        moses=tmp_path / "m",
+        lists, references, metric=metric, optimizer=optimizer, weight=start, output=tmp_path / "w", moses=tmp_path / "m"
     )
     for file in "wm":
         (score,) = wfstmt.score([wfstmt.rescore(lists, weights=tmp_path / file)], references, metrics=[metric])
@@ -85,6 +69,21 @@ def test_the_weights_file_gives_the_printed_score(tmp_path, metric, optimizer, s
     assert tuned.features["in.good"] > 3 * abs(tuned.features["in.noise"]) and tuned.features[
         "in.flat"
     ] == pytest.approx(0.5)
+
+
+def test_one_weight_above_all_others_draws_a_warning(caplog):
+    features = {"in.a": np.array([0, 1e-4]), "in.b": np.array([1.0, 0]), "in.c": np.array([1.0, 0])}
+    mirrored = (
+        features | {"in.b": np.array([0, 1.0]), "in.c": np.array([0, 1.0])},
+        features | {"in.c": np.array([0, 1.0])},
+    )
+    others = [
+        NBest(["x", "a b c d"], np.zeros(2), {k: v * (1 if k == "in.a" else sign) for k, v in one.items()})
+        for one in (features, *mirrored)
+        for sign in (1, -1)
+    ]
+    wfstmt.tune_rescore(others, ["a b c d"] * 6, weight={"in.a": 1, "in.b": 0.5, "in.c": 0.2})
+    assert "one weight outweighs all the others" in caplog.text
 
 
 def test_tuning_is_seeded_and_merges_runs():

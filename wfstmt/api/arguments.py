@@ -54,9 +54,11 @@ def open_systems(systems: Systems, options: Options) -> list[Input]:
         raise UsageError("give at least one system")
     inputs = []
     for number, (name, source) in enumerate(named, 1):
-        for one in (opened := open_inputs(source, options)):
+        for one in (opened := open_inputs(source, options, name=name)):
             own = name if name and len(opened) == 1 else one.name or f"system{number}"
             inputs.append(replace(one, name=own, place=own if one.path is None else one.place))
+    for name in options.word_maps.keys() - {"", *(one.name for one in inputs)}:
+        raise UsageError(f"there is a word map for {name}, but no such system; name each as NAME=PATH")
     uses = Counter(one.name for one in inputs)
     alike = [Path(one.path).absolute().parts for one in inputs if uses[one.name] > 1 and one.path]
     shared = set.intersection(*map(set, alike)) if alike else set()

@@ -132,12 +132,7 @@ class Setup:
 
 
 def make_combiner(
-    job: Job,
-    names: Sequence[str],
-    weights: Weights,
-    choices: Choices,
-    mbr: MbrSettings,
-    models: Mapping[str, Any],
+    job: Job, names: Sequence[str], weights: Weights, choices: Choices, mbr: MbrSettings, models: Mapping[str, Any]
 ) -> tuple[Combiner, Weights]:
     """The combiner, and the weights that are left for the inputs' own features."""
     stored, mbr, typed = (

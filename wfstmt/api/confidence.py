@@ -8,16 +8,9 @@ from typing import Any
 import numpy as np
 
 from wfstmt import page
-from wfstmt.api.arguments import (
-    Systems,
-    in_stored_order,
-    open_references,
-    open_source,
-    open_systems,
-    take_arguments,
-)
+from wfstmt.api.arguments import Systems, in_stored_order, open_references, open_source, open_systems, take_arguments
 from wfstmt.confidence.evaluation import Evaluation, plot_roc
-from wfstmt.confidence.features import Extractor, WordFeatures, posterior_confidence
+from wfstmt.confidence.features import Extractor, WordFeatures
 from wfstmt.confidence.model import CLASSIFIERS, ConfidenceModel, Example
 from wfstmt.confidence.report import PAGE_HEAD, WordConfidences
 from wfstmt.confidence.tags import TAGGINGS, given_tags, tag
@@ -34,11 +27,7 @@ from wfstmt.rescoring.model1 import Model1
 from wfstmt.text.tokenizer import Tokenizer
 from wfstmt.weights import Weights
 
-STYLES = {
-    "json": WordConfidences.as_json,
-    "tags": WordConfidences.as_tags,
-    "colour": WordConfidences.in_colour,
-}
+STYLES = {"json": WordConfidences.as_json, "tags": WordConfidences.as_tags, "colour": WordConfidences.in_colour}
 
 
 def estimate_confidence(
@@ -66,7 +55,7 @@ def estimate_confidence(
 
     def stage(position: int, segments: list[Segment]) -> Result:
         features = task.features(segments)
-        confidence = trained.confidence(features) if trained else posterior_confidence(features)
+        confidence = trained.confidence(features) if trained else features.confidence
         words = WordConfidences.of(features, confidence, trained.threshold if trained else 0.5, bool(html))
         line = STYLES[style if task.job.options.output else "json"](words)
         records = {"html": words.as_html(position + 1) + "\n"} if html else {}
@@ -136,7 +125,7 @@ def evaluate_confidence(
     task = _Task(hypothesis, evidence, arguments, trained, labels, [model])
     task.job.protect_inputs(roc)
     examples, names, seed = task.examples(), task.extractor.names, task.job.options.seed
-    untrained = np.concatenate([posterior_confidence(features) for features, _ in examples])
+    untrained = np.concatenate([features.confidence for features, _ in examples])
     rows = {"posteriors, no model": held_against(examples, untrained, untrained >= 0.5)}
     if trained:
         confidence = np.concatenate([trained.confidence(features) for features, _ in examples])
@@ -195,22 +184,14 @@ class _Task:
         self.label_count = len(label_inputs)
         inputs = [open_input(hypothesis, replace(options, candidates=None, format=None)), *systems]
         inputs += open_source(given.source, given.model1, options) + label_inputs
-        self.job, self.weights = (
-            Job(inputs, options, [given.lm, given.model1, *files]),
-            Weights.from_options(options),
-        )
+        self.job, self.weights = (Job(inputs, options, [given.lm, given.model1, *files]), Weights.from_options(options))
         lm, model1 = (
             open_language_model(given.lm) if given.lm else None,
             Model1(given.model1) if given.model1 else None,
         )
         names = [one.name for one in systems]
         self.extractor = Extractor(names, Tokenizer(options.tokenized), given.nbest, lm, model1)
-        self.settings = {
-            "scale": given.scale,
-            "nbest": given.nbest,
-            "tokenized": options.tokenized,
-            "inputs": names,
-        }
+        self.settings = {"scale": given.scale, "nbest": given.nbest, "tokenized": options.tokenized, "inputs": names}
         if model and list(model.names) != self.extractor.names:
             raise DataError("give --lm and --model1 if, and only if, the confidence model was trained with them")
 

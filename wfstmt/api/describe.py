@@ -47,11 +47,7 @@ def describe(input: Source, **options: Any) -> dict[str, Any]:
         features.update(dict.fromkeys(segment.columns))
         words = len(best_text(segment).split())
         sizes.update(
-            {
-                "words in the best paths": words,
-                "empty best paths": not words,
-                "with no total": not segment.scored,
-            }
+            {"words in the best paths": words, "empty best paths": not words, "with no total": not segment.scored}
         )
         if isinstance(segment, Lattice):
             paths = -distances(segment, np.zeros(segment.arcs), summed=True)[-1] / np.log(10)
@@ -67,12 +63,7 @@ def describe(input: Source, **options: Any) -> dict[str, Any]:
 
 
 def draw(
-    inputs: Systems,
-    *,
-    segment: int = 1,
-    scale: float | None = None,
-    prune: float | None = None,
-    **options: Any,
+    inputs: Systems, *, segment: int = 1, scale: float | None = None, prune: float | None = None, **options: Any
 ) -> Drawing:
     """A picture of one segment: a lattice, or the confusion network of several systems or of a list.
 
@@ -119,12 +110,7 @@ def _describe_model(path: PathLike) -> dict[str, Any] | None:
 
         model = ConfidenceModel.read(path)
         classifier = type(model.classifier).__name__
-        return {
-            "model": "confidence",
-            "classifier": classifier,
-            "features": len(model.used),
-            **model.settings,
-        }
+        return {"model": "confidence", "classifier": classifier, "features": len(model.used), **model.settings}
     if head.startswith(b"version = ") and b"[signature]" in head:
         weights = Weights.read(path)
         return {"model": "weights", **weights.signature, **weights.features}

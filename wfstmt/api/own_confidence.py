@@ -11,10 +11,10 @@ from wfstmt.text.tokenizer import Tokenizer
 def with_confidence(
     result: Result, evidence: Sequence[Segment], options: Options, scales: Sequence[float | None] = ()
 ) -> Result:
-    from wfstmt.confidence.features import Extractor, posterior_confidence
+    from wfstmt.confidence.features import Extractor
     from wfstmt.confidence.report import WordConfidences
 
-    extractor = Extractor([""] * len(evidence), Tokenizer(options.tokenized))
+    extractor = Extractor(list(map(str, range(len(evidence)))), Tokenizer(options.tokenized))
     features = extractor.extract(result.text, evidence, scales or [None] * len(evidence))
-    result.records["confidence"] = WordConfidences.of(features, posterior_confidence(features), 0.5).as_json() + "\n"
+    result.records["confidence"] = WordConfidences.of(features, features.confidence, 0.5).as_json() + "\n"
     return result

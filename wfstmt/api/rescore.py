@@ -100,12 +100,7 @@ class Models:
     def open(self, taken: Sequence[str] = ()) -> dict[str, TokenModel | Grammar]:
         """The models by their features' names. The grammar comes first, since it may change the words."""
         models: dict[str, TokenModel | Grammar] = {}
-        kinds = (
-            (GRAMMAR, Grammar),
-            ("lm", open_language_model),
-            ("psm", SegmentationModel),
-            ("model1", Model1),
-        )
+        kinds = ((GRAMMAR, Grammar), ("lm", open_language_model), ("psm", SegmentationModel), ("model1", Model1))
         for stem, opener in kinds:
             models.update(zip(free_names(stem, taken), map(opener, as_sequence(getattr(self, stem))), strict=False))
         return models

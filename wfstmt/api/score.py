@@ -65,10 +65,7 @@ def score(
 
     def statistics(_: int, segments: list[Segment]) -> list[list[Floats]]:
         """By metric and system: a column for the best hypothesis, then any for the oracle to choose from."""
-        lines, weighed = (
-            list(map(best_text, segments[len(inputs) :])),
-            map(weights.weigh, segments[: len(inputs)]),
-        )
+        lines, weighed = (list(map(best_text, segments[len(inputs) :])), map(weights.weigh, segments[: len(inputs)]))
         choices = [[best_text(one), *(oracle_candidates(one, lines) if oracle else ())] for one in weighed]
         every, cuts = [text for some in choices for text in some], np.cumsum(list(map(len, choices)))[:-1]
         return [np.split(judge.statistics(every, lines), cuts, axis=1) for judge in judges]

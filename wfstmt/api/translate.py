@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from wfstmt.api.arguments import as_sources, open_references
+from wfstmt.api.judge import Judge
 from wfstmt.api.train import Text, text_lines
-from wfstmt.api.tune import Judge
 from wfstmt.counts.building import Counter, parse_size
 from wfstmt.counts.trie import Trie
 from wfstmt.counts.vocabulary import GrowingVocabulary
@@ -54,10 +54,7 @@ def train_translator(
         raise UsageError("give --target, and either --source or --phrase-table")
     refuse_overwriting([model], [*sources, *targets, alignment, phrase_table])
     tokenizer = Tokenizer(settings.tokenized or bool(alignment or phrase_table), lowercase)
-    counter, english = (
-        Counter(ORDER, tokenizer, parse_size("2G"), settings),
-        list(text_lines(targets, settings)),
-    )
+    counter, english = (Counter(ORDER, tokenizer, parse_size("2G"), settings), list(text_lines(targets, settings)))
     with new_model(model, "translator") as draft:
         if phrase_table:
             words = GrowingVocabulary(), counter.vocabulary

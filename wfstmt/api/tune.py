@@ -1,32 +1,28 @@
 """`tune_rescore` and `tune_mbr`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from wfstmt.api.arguments import as_sources, language_of, open_references, require_segments, take_arguments
+from wfstmt.api.arguments import as_sources, open_references, take_arguments
+from wfstmt.api.judge import Judge
 from wfstmt.api.mbr import MbrSettings, prepare_mbr, split_evidence
 from wfstmt.api.rescore import Models
 from wfstmt.arrays import Floats
 from wfstmt.errors import UsageError
 from wfstmt.files import PathLike
 from wfstmt.formats.opening import Source, open_input
-from wfstmt.job import Job
 from wfstmt.lattice.segment import Segment, best_text, default_scale
 from wfstmt.lattice.table import TOTAL
 from wfstmt.mbr.lattices import LinearBleu
-from wfstmt.metrics.choice import metric_named
-from wfstmt.metrics.metric import Metric
 from wfstmt.options import check_choice
 from wfstmt.rescoring.model import Context
 from wfstmt.tuning.features import OPTIMIZERS, merged, starting_weights, tune_weights
-from wfstmt.tuning.trials import Trial, outputs_of, precision_and_ratio, statistics_of
+from wfstmt.tuning.trials import WORD_PENALTIES, Trial, outputs_of, precision_and_ratio
 from wfstmt.weights import Weights
-
-WORD_PENALTIES = (0.0, -0.02, 0.02, -0.05, 0.05, -0.1, 0.1, 0.2)
 
 
 def tune_rescore(
@@ -129,38 +125,3 @@ def tune_mbr(
     best, (_, after) = best_of([trial(best.scales[0] and best.scales[0] * f, g) for f in (1, 0.7, 1.4) for g in nearby])
     found = replace(settings, scale=best.scales[0], **({} if decoder.utility else vars(best.gain)))
     return judge.finish(replace(weights, settings={"mbr": found.given}), "mbr", before, after)
-
-
-class Judge:
-    """A tuning job's metric and references, which are its last inputs."""
-
-    def __init__(self, job: Job, references: int, metric: str, lowercase: bool, *outputs: PathLike | None) -> None:
-        require_segments(job)
-        job.protect_inputs(*outputs)
-        self.job, self.count, self.lowercase, language = job, references, lowercase, language_of(job, -1)
-        self.metric: Metric = metric_named(metric, language, lowercase)
-        self.bleu = metric_named("bleu", language, lowercase)
-
-    def references(self, segments: list[Segment]) -> list[str]:
-        return list(map(best_text, segments[-self.count :]))
-
-    def try_all(self, outputs: Callable[[list[Segment]], list[str]]) -> Floats:
-        """The statistics of each segment's `outputs`, by statistic, output and segment."""
-
-        def scored(_: int, segments: list[Segment]) -> Floats:
-            return statistics_of(outputs(segments[: -self.count]), self.references(segments), self.metric)
-
-        return np.stack(list(self.job.map(scored)), axis=2)
-
-    def finish(self, weights: Weights, tuned: str, before: float, after: float, **notes: Any) -> Weights:
-        """Sign the weights, and write the file if one is wanted."""
-        signature = {"tuned": tuned, "metric": self.metric.name, "lowercase": self.lowercase, **notes}
-        signature |= {
-            "segments": len(self.job.positions),
-            "references": self.count,
-            "seed": self.job.options.seed,
-        }
-        weights = replace(weights, signature=signature | {"before": float(before), "after": float(after)})
-        if self.job.options.output:
-            weights.write(self.job.options.output)
-        return weights

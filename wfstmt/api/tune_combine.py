@@ -9,8 +9,8 @@ import numpy as np
 from wfstmt import runner
 from wfstmt.api.arguments import Systems, open_references, take_arguments
 from wfstmt.api.combine import Choices, Setup, decoder_for, make_combiner
+from wfstmt.api.judge import Judge
 from wfstmt.api.mbr import MbrSettings
-from wfstmt.api.tune import WORD_PENALTIES, Judge
 from wfstmt.arrays import Floats
 from wfstmt.combination.agreement import Examples
 from wfstmt.combination.ballot import Ballot
@@ -24,7 +24,7 @@ from wfstmt.metrics.bleu import MATCHES, TOTALS
 from wfstmt.rescoring.model import Context
 from wfstmt.tuning.posteriors import FOLDS, learn_posteriors
 from wfstmt.tuning.selection import select, tune_choice
-from wfstmt.tuning.trials import Trial, outputs_of, precision_and_ratio
+from wfstmt.tuning.trials import WORD_PENALTIES, Trial, outputs_of, precision_and_ratio
 from wfstmt.tuning.tuning_set import TuningSet
 from wfstmt.weights import Weights
 
@@ -70,11 +70,7 @@ def tune_combine(
             f"{names[best]} alone",
             _Outcome(tuner.gains[best], {"method": "network"}, np.eye(len(names))[best]),
         )
-    combine = {
-        "systems": list(names),
-        "weights": outcome.weights.tolist(),
-        "tokenized": setup.job.options.tokenized,
-    }
+    combine = {"systems": list(names), "weights": outcome.weights.tolist(), "tokenized": setup.job.options.tokenized}
     combine |= ({"skeleton": choices.skeleton} if choices.skeleton else {}) | outcome.settings
     weights = replace(setup.own_weights, settings={"mbr": (outcome.mbr or setup.mbr).given, "combine": combine})
     held_out = {method: round(one.held_out - float(tuner.gains[best]), 4) for method, one in found.items()}
@@ -120,12 +116,7 @@ class _Tuner:
     def replay(self, weights: Weights) -> float:
         """The score of `combine` on the tuning set with the finished weights."""
         combiner = make_combiner(
-            self.setup.job,
-            self.combiner.redecoder.names,
-            weights,
-            Choices(),
-            MbrSettings(),
-            self.combiner.models,
+            self.setup.job, self.combiner.redecoder.names, weights, Choices(), MbrSettings(), self.combiner.models
         )[0]
         statistics = self.judge.try_all(lambda segments: [combiner.combine(0, *self.setup.split(segments)).text])
         return self.judge.metric.corpus_score(statistics[:, 0])
@@ -192,10 +183,7 @@ class _Tuner:
         setup, judge, options, totals = self.setup, self.judge, self.setup.job.options, self.best_bleu[:, 0]
         order_gains = ((totals[TOTALS] + 1) / (totals[MATCHES] + 1) / 4).tolist()
         combiner = self._with(
-            "network",
-            weights=self._weights(_NETWORK_SHARPNESS),
-            order_gains=order_gains,
-            word_gain=_WORD_GAIN,
+            "network", weights=self._weights(_NETWORK_SHARPNESS), order_gains=order_gains, word_gain=_WORD_GAIN
         )
 
         def gather(_: int, segments: list[Segment]) -> tuple[Ballot, Examples, str, list[str]]:
@@ -212,11 +200,6 @@ class _Tuner:
         models = [name for name in lists[0].features if name.partition(".")[0] in combiner.models]
         data = TuningSet(lists, lines, [*_CHOICE, *models], judge.metric)
         features, gain = tune_choice(data, _CHOICE, models)
-        learned = {
-            "features": features,
-            "order_gains": order_gains,
-            "word_gain": _WORD_GAIN,
-            **posteriors.to_data(),
-        }
+        learned = {"features": features, "order_gains": order_gains, "word_gain": _WORD_GAIN, **posteriors.to_data()}
         scales = {name: s for name, s in zip(combiner.redecoder.names, combiner.scales, strict=True) if s is not None}
         return _Outcome(gain, {"method": "network", "scales": scales, "network": learned}, combiner.weights)

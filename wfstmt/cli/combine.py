@@ -24,11 +24,7 @@ arguments = group(
         metavar="[NAME=]A",
         help="For the scores of one system, or of all.",
     ),
-    option(
-        "--skeleton",
-        type=choice("mbr", "cost", "several", "all"),
-        help="Whose word order the networks follow.",
-    ),
+    option("--skeleton", type=choice("mbr", "cost", "several", "all"), help="Whose word order the networks follow."),
     options.lm,
     options.model1,
     options.linear_bleu,

@@ -28,9 +28,7 @@ arguments = group(
 labels = group(
     options.references,
     option(
-        "--tagging",
-        type=choice("wer", "per", "perr"),
-        help="When a reference makes a word correct. [default: per]",
+        "--tagging", type=choice("wer", "per", "perr"), help="When a reference makes a word correct. [default: per]"
     ),
     option("--tags", metavar="FILE", help="Lines of OK and BAD, instead of references."),
 )

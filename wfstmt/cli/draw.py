@@ -15,13 +15,7 @@ from wfstmt.cli.options import given
 @option("--segment", type=int, metavar="N", help="By position from 1. [default: 1]")
 @option("--scale", type=float, metavar="A", help="For the scores. [default: to suit the segment]")
 @option("--prune", type=float, metavar="BEAM", help="A beam on the unscaled costs.")
-@option(
-    "-o",
-    "--output",
-    default="-",
-    metavar="FILE",
-    help="SVG if it ends in .svg, which needs Graphviz; else DOT.",
-)
+@option("-o", "--output", default="-", metavar="FILE", help="SVG if it ends in .svg, which needs Graphviz; else DOT.")
 @options.reading
 def command(**values: Any) -> None:
     """Picture a lattice, or several systems' confusion network, with posteriors."""

@@ -36,21 +36,7 @@ def cli() -> None:
     """
 
 
-for module in (
-    combine,
-    rescore,
-    mbr,
-    confidence,
-    evaluate,
-    translate,
-    tune,
-    train,
-    score,
-    convert,
-    info,
-    draw,
-    demo,
-):
+for module in (combine, rescore, mbr, confidence, evaluate, translate, tune, train, score, convert, info, draw, demo):
     cli.add_command(module.command)
 
 

@@ -35,7 +35,7 @@ def named(convert: Callable[[str], Any], bare: bool = False) -> Callable[[Any, A
     def parse(_context: Any, _parameter: Any, pairs: tuple[str, ...]) -> dict[str, Any]:
         parsed = {}
         for pair in pairs:
-            name, _, value = pair.rpartition("=")
+            name, _, value = ("", "", pair) if bare and Path(pair).exists() else pair.rpartition("=")
             try:
                 if name in parsed or not (name or bare):
                     raise ValueError
@@ -99,7 +99,13 @@ running = group(
 reading = group(
     option("--format", metavar="NAME", help="The input's format, such as text or nbest, if its content misleads."),
     option("--candidates", type=int, metavar="N", help="Read plain text as N consecutive lines a segment."),
-    option("--symbols", metavar="FILE", help="The lattices' word map."),
+    option(
+        "--symbols",
+        multiple=True,
+        callback=named(str, bare=True),
+        metavar="[NAME=]FILE",
+        help="The word map of one system's lattices, or of all.",
+    ),
     option("--subwords", type=choice("bpe", "sentencepiece"), help="Join the pieces marked with @@ or ▁."),
     option("--range", callback=_range, metavar="A:B", help="Only these segments, by position from 1."),
     option("--language", metavar="CODE", help="Of the output, such as zh, where the text does not tell."),

@@ -45,10 +45,7 @@ def item_features(ballot: Ballot, weights: Floats) -> Table:
     plain_gram = plain_word[grams.word]
     for nodes in grams.levels[1:]:
         prefix, word = grams.prefix[nodes], grams.word[nodes]
-        weakest[nodes], total[nodes] = (
-            np.minimum(weakest[prefix], by_node[word]),
-            total[prefix] + by_node[word],
-        )
+        weakest[nodes], total[nodes] = (np.minimum(weakest[prefix], by_node[word]), total[prefix] + by_node[word])
         traits[nodes] += traits[prefix]
         plain_gram[nodes] += plain_gram[prefix] * 1_000_003
     alike = number_keys(plain_gram)[0]

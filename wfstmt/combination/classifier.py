@@ -26,15 +26,7 @@ class Classifier:
 
     @classmethod
     def fit(
-        cls,
-        rows: Table,
-        labels: Bools,
-        *,
-        hidden: int,
-        epochs: int,
-        decay: float,
-        networks: int = 1,
-        seed: int = 0,
+        cls, rows: Table, labels: Bools, *, hidden: int, epochs: int, decay: float, networks: int = 1, seed: int = 0
     ) -> "Classifier":
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
@@ -86,11 +78,7 @@ class Classifier:
 
 
 def array_to_data(array: NDArray[Any]) -> dict[str, Any]:
-    return {
-        "type": array.dtype.str,
-        "shape": list(array.shape),
-        "base64": base64.b64encode(array.tobytes()).decode(),
-    }
+    return {"type": array.dtype.str, "shape": list(array.shape), "base64": base64.b64encode(array.tobytes()).decode()}
 
 
 def array_from_data(data: Mapping[str, Any]) -> NDArray[Any]:

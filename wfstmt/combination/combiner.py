@@ -106,10 +106,7 @@ class Combiner:
         from wfstmt.combination.transducers import attested_filter
 
         ballot = networks[0].ballot
-        return {
-            "network": voting.voted_lattice(networks, self.weights, ()).fst,
-            "filter": attested_filter(ballot),
-        }
+        return {"network": voting.voted_lattice(networks, self.weights, ()).fst, "filter": attested_filter(ballot)}
 
 
 def _shortest_path(lattice: Lattice) -> Ints:

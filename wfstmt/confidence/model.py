@@ -13,7 +13,7 @@ from wfstmt.combination.agreement import Memory, held_out_memories
 from wfstmt.combination.classifier import Classifier, Table
 from wfstmt.confidence.bayes import NaiveBayes
 from wfstmt.confidence.evaluation import best_threshold
-from wfstmt.confidence.features import WordFeatures, posterior_confidence
+from wfstmt.confidence.features import WordFeatures
 from wfstmt.errors import DataError, check_version, located
 from wfstmt.files import PathLike, open_binary, whole_file
 
@@ -89,7 +89,7 @@ def _hashes(words: Sequence[str]) -> Longs:
 
 
 def _trace(features: WordFeatures, correct: Bools) -> tuple[Longs, Floats]:
-    return _hashes(features.words), np.tile(correct - 0.85 * posterior_confidence(features), 3)
+    return _hashes(features.words), np.tile(correct - 0.85 * features.confidence, 3)
 
 
 def _table(features: WordFeatures, used: Sequence[int], memory: Memory) -> Table:
@@ -101,11 +101,7 @@ def _fit_bayes(examples: Sequence[Example], used: list[int]) -> tuple[NaiveBayes
 
     def flat(some: Sequence[Example]) -> tuple[list[str], Table, Bools]:
         words = [word for features, _ in some for word in features.words]
-        return (
-            words,
-            np.vstack([one.rows[:, used] for one, _ in some]),
-            np.concatenate([tags for _, tags in some]),
-        )
+        return (words, np.vstack([one.rows[:, used] for one, _ in some]), np.concatenate([tags for _, tags in some]))
 
     cut = 3 * len(examples) // 4
     partial, (words, rows, correct) = NaiveBayes.fit(*flat(examples[:cut])), flat(examples[cut:])

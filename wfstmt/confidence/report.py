@@ -107,6 +107,6 @@ class WordConfidences:
 def _alternatives(features: WordFeatures, slot: int) -> dict[str, float]:
     """The likeliest other words in a slot. The empty string is no word."""
     words = ["", *features.vocabulary]
-    shares = np.bincount(features.rivals[:, slot] + 1, features.rival_chances)
+    shares = np.bincount(features.rivals[:, slot] + 1, features.shares)
     best = (label for label in np.argsort(-shares, kind="stable")[:5] if shares[label] >= 0.005)
     return {words[label]: float(shares[label]) for label in best if words[label] != features.words[slot]}

@@ -54,10 +54,7 @@ class Lexicon(StoredModel):
 
 
 def write_lexicon(
-    draft: ModelDraft,
-    words: Sequence[GrowingVocabulary],
-    tokenizer: Tokenizer,
-    directions: Sequence[WordPairs],
+    draft: ModelDraft, words: Sequence[GrowingVocabulary], tokenizer: Tokenizer, directions: Sequence[WordPairs]
 ) -> None:
     words[0].store(draft, "source")
     words[1].store(draft, "target")
@@ -72,11 +69,7 @@ def write_lexicon(
 
 
 def read_word_table(
-    path: PathLike,
-    words: Sequence[GrowingVocabulary],
-    inverse: bool,
-    vocabularies: Sequence[PathLike],
-    encoding: str,
+    path: PathLike, words: Sequence[GrowingVocabulary], inverse: bool, vocabularies: Sequence[PathLike], encoding: str
 ) -> WordPairs:
     """A Moses lexical table or a GIZA t-table, which has numbers for words if GIZA's `vocabularies` are given.
 

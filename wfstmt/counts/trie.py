@@ -25,10 +25,7 @@ class Trie:
         levels = range(1, self.order + 1)
         self.words = [np.zeros(1, np.int32), *(model.array(f"{name}.{k}.words") for k in levels)]
         self.counts = [np.zeros(1, np.int64), *(model.array(f"{name}.{k}.counts") for k in levels)]
-        self.children = [
-            np.array([0, len(self.words[1])]),
-            *(model.array(f"{name}.{k}.children") for k in levels[:-1]),
-        ]
+        self.children = [np.array([0, len(self.words[1])]), *(model.array(f"{name}.{k}.children") for k in levels[:-1])]
 
     def find(self, level: int, parents: Longs, words: Ints) -> Longs:
         """The nodes of `level` under these parents. An ABSENT parent or an unknown word gives ABSENT."""

@@ -57,17 +57,7 @@ class Bitext:
         scratch = np.empty(other.lengths.max(initial=0) + 1)
         for _ in range(iterations):
             table[:, 1] = 0.0
-            _expect(
-                self._cells,
-                self._starts,
-                explained.starts,
-                other.starts,
-                inverse,
-                tension,
-                table,
-                links,
-                scratch,
-            )
+            _expect(self._cells, self._starts, explained.starts, other.starts, inverse, tension, table, links, scratch)
             counts, totals = table[:, 1], np.bincount(given, table[:, 1])
             if tension:  # Variational Bayes keeps a rare word from explaining everything around it.
                 from scipy.special import digamma

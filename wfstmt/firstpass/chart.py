@@ -39,8 +39,7 @@ def matches(table: RuleTable, arcs: SourceArcs, depth: Sequence[int], cells: Seq
                 steps += [(one, end, GAP, 0.0, (*one.gaps, (one.end, end))) for end in ends_from[one.end]]
         steps = [step for step in steps if depth[step[1]] - depth[step[0].start] <= MAX_SPAN]
         keys = extended(
-            np.array([step[0].key for step in steps], np.int64),
-            np.array([step[2] for step in steps], np.int64),
+            np.array([step[0].key for step in steps], np.int64), np.array([step[2] for step in steps], np.int64)
         )
         frontier = [
             Match(one.start, end, one.score + score, gaps, entry, key)

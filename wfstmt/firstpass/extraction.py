@@ -97,12 +97,7 @@ def _tight_boxes(first: int, stop: int, source_reach: Longs, target_reach: Longs
             for place in range(low, high + 1 if closed else low):
                 closed &= target_reach[0, place] >= start and target_reach[1, place] <= last
             if closed:
-                boxes[count, 0], boxes[count, 1], boxes[count, 2], boxes[count, 3] = (
-                    start,
-                    last + 1,
-                    low,
-                    high + 1,
-                )
+                boxes[count, 0], boxes[count, 1], boxes[count, 2], boxes[count, 3] = (start, last + 1, low, high + 1)
                 count += 1
     return boxes[:count]
 

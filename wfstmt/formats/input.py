@@ -1,8 +1,13 @@
 """An input: segments that can be counted at once, and fetched one at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 
+import numpy as np
+
+from wfstmt.arrays import Longs
 from wfstmt.errors import DataError, located
 from wfstmt.files import PathLike
 from wfstmt.formats.subwords import join_subwords
@@ -75,3 +80,27 @@ def shared_positions(inputs: Sequence[Input], options: Options) -> range:
             remedy = "choose others with --range, or write empty lines for them with --keep-going"
             raise DataError(f"{one.place} lacks {', '.join(missing)}; {remedy}")
     return positions
+
+
+def with_gaps(whole: Input, present: Longs, label: str, base: int) -> Input:
+    """The input that has only the sorted positions `present`. `label` names one as its file does, from `base`."""
+
+    def has(position: int) -> bool:
+        index = present.searchsorted(position)
+        return bool(index < len(present) and present[index] == position)
+
+    def missing(positions: range) -> list[str]:
+        count = len(positions) - int(np.diff(present.searchsorted([positions.start, positions.stop]))[0])
+        named = [label.format(p + base) for p in islice((p for p in positions if not has(p)), min(count, 5))]
+        return named + [f"and {count - 5:,} more"] * (count > 5)
+
+    def fetch(position: int) -> Pending:
+        if has(position):
+            return whole.fetch(position)
+        return Pending(whole.place, partial(_refuse, f"{label.format(position + base)} is missing"))
+
+    return replace(whole, size=int(present[-1]) + 1 if len(present) else 0, fetch=fetch, missing=missing, numbered=True)
+
+
+def _refuse(message: str) -> Segment:
+    raise DataError(message)

@@ -116,11 +116,7 @@ def _walk(body: Ints, states: int, width: int, double: bool, rows: Ints, places:
             else:
                 if not 0 <= body[at - 1] < states:
                     return -1, 0
-                rows[1, count], rows[2, count], rows[3, count] = (
-                    body[at - 1],
-                    body[weight - 2],
-                    body[weight - 1],
-                )
+                rows[1, count], rows[2, count], rows[3, count] = (body[at - 1], body[weight - 2], body[weight - 1])
                 count += 1
             arc += 1
     return count, at

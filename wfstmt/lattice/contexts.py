@@ -17,11 +17,7 @@ if TYPE_CHECKING:
 
 
 def context_machine(
-    expansion: Expansion,
-    words: Sequence[str],
-    cost: Floats,
-    outputs: Ints | None = None,
-    arc_type: str = "standard",
+    expansion: Expansion, words: Sequence[str], cost: Floats, outputs: Ints | None = None, arc_type: str = "standard"
 ) -> "pynini.Fst":
     """A deterministic machine with a state for each history in the lattice, and an arc for each n-gram.
 

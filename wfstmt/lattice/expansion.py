@@ -165,12 +165,7 @@ def _expand(
             if state_with[context] < first:
                 state_with[context], arcs[4, states] = states, context
                 states += 1
-            arcs[0, count], arcs[1, count], arcs[2, count], arcs[3, count] = (
-                state,
-                state_with[context],
-                row,
-                gram,
-            )
+            arcs[0, count], arcs[1, count], arcs[2, count], arcs[3, count] = (state, state_with[context], row, gram)
             count += 1
         firsts[target[row] + 1] = states
     return count, grams

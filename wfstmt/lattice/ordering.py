@@ -30,14 +30,7 @@ def sort_arcs(source: Ints, target: Ints, states: int, start: int, final: int) -
 
 @kernel
 def _search(
-    source: Ints,
-    incoming: Ints,
-    starts: Longs,
-    start: int,
-    final: int,
-    number: Ints,
-    stack: Longs,
-    kept: Ints,
+    source: Ints, incoming: Ints, starts: Longs, start: int, final: int, number: Ints, stack: Longs, kept: Ints
 ) -> int:
     """Depth first, against the arcs. A state is numbered when it is left, if the start reaches it."""
     depth = count = numbered = 0

@@ -90,14 +90,7 @@ def _repeated(source: Ints, target: Ints, gram: Ints, masks: Longs, seen: Longs)
 
 @kernel
 def _later_occurrences(
-    source: Ints,
-    target: Ints,
-    gram: Ints,
-    masks: Longs,
-    transitions: Floats,
-    flow: Floats,
-    seen: Floats,
-    later: Floats,
+    source: Ints, target: Ints, gram: Ints, masks: Longs, transitions: Floats, flow: Floats, seen: Floats, later: Floats
 ) -> None:
     """Add up the expected occurrences after the first. `seen` is, by state and lane, the mass that has had one."""
     for arc in range(len(source)):

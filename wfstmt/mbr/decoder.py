@@ -68,11 +68,7 @@ class MbrDecoder:
         return result
 
     def _by_lattices(
-        self,
-        position: int,
-        mbr: LatticeMbr,
-        scales: Sequence[float | None],
-        weights: Sequence[float] | Floats,
+        self, position: int, mbr: LatticeMbr, scales: Sequence[float | None], weights: Sequence[float] | Floats
     ) -> Result:
         result = Result("")
         if self.options.engine == "fst" or self.options.save_fsts:

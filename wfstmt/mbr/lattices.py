@@ -99,7 +99,4 @@ class LatticeMbr:
         """The n-grams of the evidence with their posteriors, shortest first."""
         for node in np.concatenate(self.grams.levels).tolist():
             if posteriors[node] > 0:
-                yield (
-                    " ".join(self.lattice.words[label] for label in self.grams.labels(node)),
-                    posteriors[node],
-                )
+                yield (" ".join(self.lattice.words[label] for label in self.grams.labels(node)), posteriors[node])

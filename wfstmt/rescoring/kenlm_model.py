@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +89,12 @@ def _load(path: Path, _stamp: str) -> Any:
 
 
 def _tidied(path: Path) -> Iterator[str]:
-    """An ARPA file in the layout that kenlm insists on. A real fault is refused with its line."""
+    """An ARPA file in the layout that kenlm insists on. A real fault is refused with its line.
+
+    A model that has no sentence boundaries gets them, at no cost.
+    """
+    unigrams = takewhile(lambda line: not line.startswith("\\2-grams:"), read_lines(path))
+    absent = sorted({"<s>", "</s>"}.difference(word for line in unigrams for word in line.split()[1:2]))
     promised: dict[int, int] = {}
     order, left = -1, 0
     for number, line in enumerate(read_lines(path), 1):
@@ -104,11 +110,12 @@ def _tidied(path: Path) -> Iterator[str]:
             order = int(section[1] or 0)
             left = promised.get(order, 0)
             yield from ["", fields[0]] * (left > 0 or not order)
+            yield from (f"0\t{word}" for word in absent if order == 1)
             if not order:
                 return
         elif not order and (size := re.fullmatch(r"ngram(\d)=(\d+)", "".join(fields))):
             promised[int(size[1])] = int(size[2])
-            yield from [f"ngram {size[1]}={size[2]}"] * (int(size[2]) > 0)
+            yield from [f"ngram {size[1]}={int(size[2]) + len(absent) * (size[1] == '1')}"] * (int(size[2]) > 0)
         elif order and len(fields) - order in (1, 2) and re.fullmatch(r"[-+]?([\d.]+([eE][-+]?\d+)?|inf)", fields[0]):
             left -= 1
             # Rounding leaves some tools' log probabilities just above 0.

@@ -39,12 +39,7 @@ class Rescorer:
     @property
     def added(self) -> list[str]:
         """The names that may get a weight, beside the input's own."""
-        return [
-            *self.outside,
-            *self.models,
-            *(f"{n}.inverse" for n in self.models if n.startswith("model1")),
-            WORDS,
-        ]
+        return [*self.outside, *self.models, *(f"{n}.inverse" for n in self.models if n.startswith("model1")), WORDS]
 
     def rescore(self, position: int, segment: Segment, context: Context) -> Segment:
         """The segment with every feature, and with costs from the weights."""

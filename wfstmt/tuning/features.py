@@ -90,11 +90,7 @@ def merged(lists: Sequence[Segment]) -> Segment:
     texts = [text for run in runs for text in run.texts]
     sparse = frozenset[str]().union(*(run.sparse for run in runs))
     whole = replace(
-        runs[-1],
-        texts=texts,
-        cost=np.concatenate([run.cost for run in runs]),
-        features=features,
-        sparse=sparse,
+        runs[-1], texts=texts, cost=np.concatenate([run.cost for run in runs]), features=features, sparse=sparse
     )
     keys = zip(texts, *(column.tolist() for name, column in features.items() if name != TOTAL), strict=True)
     return whole.take(np.array(sorted({key: row for row, key in enumerate(keys)}.values()), np.int32))

@@ -44,7 +44,7 @@ def mert(data: TuningSet, start: Floats, seed: int, restarts: int = 0) -> Floats
         found, gain = _climb(data, best + free * rng.normal(0, 0.5 / len(start), len(start)), free, rng)
         if gain > best_gain:
             best, best_gain = found, gain
-    if free.sum() > 2 and np.abs(best[free]).max() > 0.99 * np.abs(best[free]).sum() and best_gain > data.gain(start):
+    if free.sum() > 2 and np.abs(best[free]).max() > 0.99 * np.abs(best[free]).sum():
         log.warning("one weight outweighs all the others; the tuning set may be too small")
     return np.where(free, best * size, start)
 

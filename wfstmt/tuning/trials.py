@@ -12,6 +12,8 @@ from wfstmt.mbr.lattices import LinearBleu
 from wfstmt.metrics.bleu import MATCHES, TOTALS
 from wfstmt.metrics.metric import Metric
 
+WORD_PENALTIES = (0.0, -0.02, 0.02, -0.05, 0.05, -0.1, 0.1, 0.2)
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -23,10 +25,7 @@ class Trial:
 
 
 def outputs_of(
-    trials: Sequence[Trial],
-    decoder: MbrDecoder,
-    evidence: Sequence[Segment],
-    hypotheses: Segment | None = None,
+    trials: Sequence[Trial], decoder: MbrDecoder, evidence: Sequence[Segment], hypotheses: Segment | None = None
 ) -> list[str]:
     """One segment's output in each trial."""
     if decoder.utility is None:
