@@ -9,6 +9,8 @@ import wfstmt
 from recipes.experiment import Experiment, Pair
 
 _METHODS = ("rover", "conmbr", "nbest", "lmbr", "network")
+# In nats of the language models. Keeping each path's best segmentation is slow on wider lattices.
+_SEGMENTATION_BEAM = 7
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ def climb(experiment: Experiment, name: str, model: Path, sources: Pair, system:
         ("+MBR", wfstmt.tune_mbr, wfstmt.decode_mbr, {}),
     ]
     for rung, tune, apply, arguments in rungs:
+        if "psm" in arguments:
+            weights = wfstmt.Weights.read(experiment.work / f"{name}/5-gram.toml").features
+            arguments["prune"] = _SEGMENTATION_BEAM * (abs(weights.get("lm", 1.0)) + abs(weights.get("first.lm", 1.0)))
         stem = f"{name}/{rung.strip('+').replace(' ', '-').lower()}"
         outputs[rung], lattices = _tuned(
             experiment, stem, tune, apply, inputs, bool(arguments), tokenized=True, **arguments

@@ -37,6 +37,7 @@ def rescore(
     grammar: "PathLike | pynini.Fst | None" = None,
     features: Mapping[str, PathLike | Scorer] | None = None,
     nbest: int | None = None,
+    prune: float | None = None,
     interpolate: str | None = None,
     segmentation: PathLike | None = None,
     confidence: PathLike | None = None,
@@ -54,12 +55,13 @@ def rescore(
         features: Your own features on lists, by name: a file with a score for each hypothesis, or a function
             from a segment's hypotheses and source to their scores.
         nbest: Rescore only the best so many, as a list.
+        prune: A beam on the input's costs, before rescoring.
         interpolate: The input's own language model feature, whose weight `lm` then shares equally.
         segmentation: A file for the output's phrases under `psm`.
         confidence: A file for the confidence of each output word, as JSON Lines.
         options: See `Options`.
     """
-    models = Models(lm, psm, model1, source, grammar, features, nbest, interpolate)
+    models = Models(lm, psm, model1, source, grammar, features, nbest, prune, interpolate)
     settings = Options(**options)
     job, rescorer = models.prepare([open_input(input, settings)], settings)
     phrases = next((one for one in rescorer.models.values() if isinstance(one, SegmentationModel)), None)
@@ -91,6 +93,7 @@ class Models:
     grammar: "PathLike | pynini.Fst | None" = None
     features: Mapping[str, PathLike | Scorer] | None = None
     nbest: int | None = None
+    prune: float | None = None
     interpolate: str | None = None
 
     @property
@@ -107,12 +110,12 @@ class Models:
 
     def prepare(self, inputs: list[Input], options: Options, after: Sequence[Input] = ()) -> tuple[Job, Rescorer]:
         """A job over `inputs`, the source if any, and `after`; and a rescorer whose weights fit the first input."""
-        check_positive(nbest=self.nbest)
+        check_positive(nbest=self.nbest, prune=self.prune or None)
         job = Job(
             [*inputs, *open_source(self.source, self.model1, options), *after],
             options,
             self.files,
-            [self.nbest, self.interpolate, *(self.features or ())],
+            [self.nbest, self.prune, self.interpolate, *(self.features or ())],
         )
         taken = [name for segment in islice(job.readable(), 1) for name in segment.columns]
         models = self.open(taken)
@@ -120,7 +123,7 @@ class Models:
             name: scorer if callable(scorer) else ScoreFile(scorer, inputs[0], options.encoding)
             for name, scorer in (self.features or {}).items()
         }
-        rescorer = Rescorer(Weights.from_options(options), models, outside, self.nbest, self.interpolate)
+        rescorer = Rescorer(Weights.from_options(options), models, outside, self.nbest, self.prune, self.interpolate)
         for name in outside:
             if name in taken or name.startswith("in.") or rescorer.added.count(name) > 1:
                 raise UsageError(f"the feature name {name} is taken; choose another")

@@ -21,7 +21,7 @@ from wfstmt.mbr.lattices import LinearBleu
 from wfstmt.options import check_choice
 from wfstmt.rescoring.model import Context
 from wfstmt.tuning.features import OPTIMIZERS, merged, starting_weights, tune_weights
-from wfstmt.tuning.trials import WORD_PENALTIES, Trial, outputs_of, precision_and_ratio
+from wfstmt.tuning.trials import Trial, coarse_gains, nearby_gains, outputs_of, precision_and_ratio
 from wfstmt.weights import Weights
 
 
@@ -117,11 +117,11 @@ def tune_mbr(
 
     scales, statistics = zip(*job.map(first_pass), strict=True)
     precision, ratio = precision_and_ratio(np.hstack(statistics))
-    penalties = WORD_PENALTIES if decoder.utility is None else (0.0,)
-    gains = [LinearBleu(settings.precision or precision, settings.ratio or ratio, penalty) for penalty in penalties]
+    lengths = None if decoder.utility is None else 1  # Only lattice MBR has a word penalty.
+    gains = coarse_gains(settings.precision or precision, settings.ratio or ratio)[:lengths]
     grid = [None, *(float(np.median(scales)) * 2.0 ** np.arange(-4, 4)).tolist()]
     best, (before, _) = best_of([trial(settings.scale, decoder.gain), *(trial(s, g) for s in grid for g in gains)])
-    nearby = [replace(best.gain, word_penalty=best.gain.word_penalty + step / 2) for step in penalties[:5]]
+    nearby = nearby_gains(best.gain)[:lengths]
     best, (_, after) = best_of([trial(best.scales[0] and best.scales[0] * f, g) for f in (1, 0.7, 1.4) for g in nearby])
     found = replace(settings, scale=best.scales[0], **({} if decoder.utility else vars(best.gain)))
     return judge.finish(replace(weights, settings={"mbr": found.given}), "mbr", before, after)

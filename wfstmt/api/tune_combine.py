@@ -19,12 +19,11 @@ from wfstmt.errors import DataError
 from wfstmt.formats.opening import Source
 from wfstmt.lattice.nbest import NBest
 from wfstmt.lattice.segment import Segment, best_text, default_scale
-from wfstmt.mbr.lattices import LinearBleu
 from wfstmt.metrics.bleu import MATCHES, TOTALS
 from wfstmt.rescoring.model import Context
 from wfstmt.tuning.posteriors import FOLDS, learn_posteriors
 from wfstmt.tuning.selection import select, tune_choice
-from wfstmt.tuning.trials import WORD_PENALTIES, Trial, outputs_of, precision_and_ratio
+from wfstmt.tuning.trials import Trial, coarse_gains, nearby_gains, outputs_of, precision_and_ratio
 from wfstmt.tuning.tuning_set import TuningSet
 from wfstmt.weights import Weights
 
@@ -143,8 +142,8 @@ class _Tuner:
         settings, size = self.setup.mbr, len(self.gains)
         decoder = decoder_for(method, settings, self.setup.job)
         precision, ratio = precision_and_ratio(self.best_bleu)
-        penalties = WORD_PENALTIES if method == "lmbr" else (0.0,)
-        gains = [LinearBleu(settings.precision or precision, settings.ratio or ratio, penalty) for penalty in penalties]
+        lengths = None if method == "lmbr" else 1  # Only lattice MBR has a word penalty.
+        gains = coarse_gains(settings.precision or precision, settings.ratio or ratio)[:lengths]
 
         def best_of(trials: list[Trial]) -> tuple[Trial, float]:
             statistics = self.judge.try_all(lambda segments: outputs_of(trials, decoder, self.setup.split(segments)[0]))
@@ -168,10 +167,7 @@ class _Tuner:
             moves = [(system, factor) for system in range(size) for factor in (0.6, 1.6)]
             trials = [replace(best, weights=scaled(best.weights, factor, system)) for system, factor in moves]
             trials += [replace(best, scales=scaled(start, factor, system)) for system, factor in moves]
-            trials += [
-                replace(best, gain=replace(best.gain, word_penalty=best.gain.word_penalty + p / 2))
-                for p in penalties[1:5]
-            ]
+            trials += [replace(best, gain=gain) for gain in nearby_gains(best.gain)[1:lengths]]
             best, _ = best_of([best, *trials])
         tuned = {name: s for name, s in zip(self.combiner.redecoder.names, best.scales, strict=True) if s is not None}
         found = replace(settings, **vars(best.gain)) if method == "lmbr" else settings

@@ -14,7 +14,7 @@ from wfstmt.cli.options import given
 @argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @option("--segment", type=int, metavar="N", help="By position from 1. [default: 1]")
 @option("--scale", type=float, metavar="A", help="For the scores. [default: to suit the segment]")
-@option("--prune", type=float, metavar="BEAM", help="A beam on the unscaled costs.")
+@options.prune
 @option("-o", "--output", default="-", metavar="FILE", help="SVG if it ends in .svg, which needs Graphviz; else DOT.")
 @options.reading
 def command(**values: Any) -> None:

@@ -85,6 +85,7 @@ output = option("-o", "--output", default="-", metavar="FILE", help="Write here,
 model_output = option("-o", "--output", "model", required=True, metavar="MODEL", help="The model to write.")
 keep_going = option("--keep-going", is_flag=True, help="Give a bad segment its first-pass output or none, and list it.")
 own_confidence = option("--confidence", metavar="FILE", help="Write the output's word confidences as JSON Lines.")
+prune = option("--prune", type=float, metavar="BEAM", help="A beam on the input's unscaled costs.")
 lm = option("--lm", multiple=True, metavar="MODEL", help="From `train lm`, ARPA or KenLM; repeat for several.")
 model1 = group(
     option("--model1", metavar="MODEL", help="From `train model1`. It needs --source."),
@@ -134,7 +135,7 @@ linear_bleu = group(
     option("--precision", type=float, metavar="P", help="Linear BLEU's unigram precision. [default: 0.8]"),
     option("--ratio", type=float, metavar="R", help="Its decay from order to order. [default: 0.62]"),
     option("--word-penalty", type=float, metavar="W", help="A positive one shortens. [default: 0]"),
-    option("--prune", type=float, metavar="BEAM", help="A beam on the unscaled costs."),
+    prune,
     option("--nbest", type=int, metavar="N", help="Use only the N best hypotheses of each input."),
     option("--duplicates", type=choice("sum", "max"), help="For paths with the same words. [default: sum]"),
 )

@@ -13,6 +13,7 @@ arguments = group(
     options.lm,
     option("--psm", metavar="MODEL", help="A phrasal segmentation model, from `train psm`."),
     options.model1,
+    options.prune,
     option("--grammar", metavar="FST", help="Your own machine over words."),
     option(
         "--feature",

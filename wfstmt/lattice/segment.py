@@ -6,7 +6,7 @@ from wfstmt.arrays import Floats
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.nbest import NBest
 from wfstmt.lattice.paths import arc_posteriors, best_path, transition_probabilities
-from wfstmt.lattice.pruning import natural_scale, scale_for
+from wfstmt.lattice.pruning import natural_scale, prune, scale_for
 from wfstmt.lattice.shortest import n_best
 from wfstmt.text.tokenizer import Tokenizer
 
@@ -24,6 +24,12 @@ def as_list(segment: Segment, size: int | None, default: int = 1000) -> NBest:
     if size is None or size >= len(segment):
         return segment
     return segment.take(np.argsort(segment.cost, kind="stable")[:size].astype(np.int32))
+
+
+def pruned(segment: Segment, beam: float) -> Segment:
+    if isinstance(segment, Lattice):
+        return prune(segment, beam)
+    return segment.take(np.flatnonzero(segment.cost <= segment.cost.min() + beam).astype(np.int32))
 
 
 def best_text(segment: Segment) -> str:

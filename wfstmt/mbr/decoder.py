@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from wfstmt.arrays import Floats
 from wfstmt.errors import UsageError
 from wfstmt.formats import moses
@@ -13,7 +11,7 @@ from wfstmt.lattice.composition import is_deterministic, minimized
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.nbest import NBest
 from wfstmt.lattice.pruning import prune
-from wfstmt.lattice.segment import Segment, as_lattice, as_list
+from wfstmt.lattice.segment import Segment, as_lattice, as_list, pruned
 from wfstmt.mbr.lattices import LatticeMbr, LinearBleu
 from wfstmt.mbr.lists import ListMbr, Utility, ranked
 from wfstmt.options import Options, check_choice, check_positive
@@ -101,6 +99,4 @@ class MbrDecoder:
 
     def _list(self, segment: Segment) -> NBest:
         listed = as_list(segment, self.nbest)
-        if self.beam is None:
-            return listed
-        return listed.take(np.flatnonzero(listed.cost <= listed.cost.min() + self.beam).astype(np.int32))
+        return listed if self.beam is None else as_list(pruned(listed, self.beam), None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from wfstmt.errors import UsageError
 from wfstmt.lattice.lattice import Lattice
-from wfstmt.lattice.segment import Segment, as_list, default_scale, row_posteriors
+from wfstmt.lattice.segment import Segment, as_list, default_scale, pruned, row_posteriors
 from wfstmt.lattice.symbols import END
 from wfstmt.rescoring.grammar import Grammar
 from wfstmt.rescoring.model import Context, TokenModel
@@ -33,6 +33,7 @@ class Rescorer:
     models: Mapping[str, TokenModel | Grammar] = field(default_factory=dict)
     outside: Mapping[str, ScoreFile | Scorer] = field(default_factory=dict)
     nbest: int | None = None
+    beam: float | None = None
     interpolate: str | None = None
     counts_words: bool = False
 
@@ -46,7 +47,7 @@ class Rescorer:
         own = set(segment.columns)
         segment = self.weights.weigh(segment)
         if not (self.models or self.outside or self.counts_words or WORDS in self.weights.given):
-            return as_list(segment, self.nbest) if self.nbest else segment
+            return self._narrowed(segment)
         segment = self._with_features(position, segment, context)
         added = [name for name in segment.columns if name not in own and name != WORDS]
         weights = self._interpolated(segment, added)
@@ -54,11 +55,15 @@ class Rescorer:
             return weights.weigh(segment)
         return weights.weigh(segment, _defaults(segment, added, weights.given))
 
+    def _narrowed(self, segment: Segment) -> Segment:
+        segment = segment if self.beam is None else pruned(segment, self.beam)
+        return as_list(segment, self.nbest) if self.nbest else segment
+
     def _with_features(self, position: int, segment: Segment, context: Context) -> Segment:
         for name, scores in self.outside.items():
             if isinstance(scores, ScoreFile):
                 segment = as_hypotheses(segment).with_features({name: scores.at(position)})
-        segment = as_list(segment, self.nbest) if self.nbest else segment
+        segment = self._narrowed(segment)
         for name, model in self.models.items():
             segment = model.add(segment, name, context)
         for name, scorer in self.outside.items():

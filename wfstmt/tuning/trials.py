@@ -1,7 +1,7 @@
 """Trying many MBR settings in one pass, so that each segment's expansion or utilities serve them all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from wfstmt.mbr.lattices import LinearBleu
 from wfstmt.metrics.bleu import MATCHES, TOTALS
 from wfstmt.metrics.metric import Metric
 
-WORD_PENALTIES = (0.0, -0.02, 0.02, -0.05, 0.05, -0.1, 0.1, 0.2)
+# What a word costs, as a share of the most that it can earn.
+_WORD_COSTS, _NUDGES = (0.3, 0.4, 0.2, 0.5, 0.1, 0.6, 0.7, 0.85), (0.0, -0.025, 0.025, -0.05, 0.05)
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,17 @@ class Trial:
     scales: tuple[float | None, ...]
     weights: tuple[float, ...] = (1.0,)
     gain: LinearBleu = field(default_factory=LinearBleu)
+
+
+def coarse_gains(precision: float, ratio: float) -> list[LinearBleu]:
+    """Gains with word penalties from one that lengthens to one that shortens."""
+    own, *orders = LinearBleu(precision, ratio).thetas.tolist()
+    return [LinearBleu(precision, ratio, share * sum(orders) + own) for share in _WORD_COSTS]
+
+
+def nearby_gains(gain: LinearBleu) -> list[LinearBleu]:
+    """This gain first, then with slightly other word penalties."""
+    return [replace(gain, word_penalty=gain.word_penalty + nudge * float(gain.thetas[1:].sum())) for nudge in _NUDGES]
 
 
 def outputs_of(
