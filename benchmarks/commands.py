@@ -14,6 +14,7 @@ from wfstmt.files import read_lines
 from wfstmt.lattice.table import ArcTable
 
 HEADER = ["Command", "Input", "CPU s", "In Python, s", "Peak MB", "Wall s, 2 cores", "One segment, s"]
+_START_UP_MATTERS = 8
 _STAGES = ("rescore", "mbr", "combine", "confidence", "translate", "convert", "draw")
 
 
@@ -73,15 +74,17 @@ def cases() -> Iterator[tuple[str, str]]:
     translating = f"{arabic}/source.txt --model {s}/translator"
     for system in ("phrase", "hiero"):
         yield f"1,012 sentences, {system}", f"translate {translating} --system {system}"
-    yield "300 sentences", f"tune translate {translating} --ref {arabic}/reference.txt --range 1:300 -o {s}/w"
+    yield "150 sentences", f"tune translate {translating} --ref {arabic}/reference.txt --range 1:150 -o {s}/w"
     wfstmt.translate(arabic / "source.txt", s / "translator", lattices=s / "first")
     lattices = f"1,012 lattices, {wfstmt.describe(s / 'first')['arcs'] / 1e6:.1f}M arcs"
-    for option in ("lm", "psm", "model1"):
+    for option in ("lm", "model1"):
         yield f"{lattices}, `--{option}`", f"rescore {s}/first --{option} {s}/{option} --source {arabic}/source.txt"
+    yield "100 of those, `--psm`", f"rescore {s}/first --psm {s}/psm --range 1:100"
     yield lattices, f"mbr {s}/first"
-    yield lattices, f"tune rescore {s}/first --lm {s}/lm --ref {arabic}/reference.txt -o {s}/w"
-    yield lattices, f"tune mbr {s}/first --ref {arabic}/reference.txt -o {s}/w"
-    yield f"{lattices}, to HTK", f"convert {s}/first --to htk"
+    some = f"{s}/first --ref {arabic}/reference.txt --range 1:200 -o {s}/w"
+    yield "200 of those", f"tune rescore {some} --lm {s}/lm"
+    yield "200 of those", f"tune mbr {some}"
+    yield "200 of those, to HTK", f"convert {s}/first --to htk --range 1:200"
     yield lattices, f"info {s}/first"
     wfstmt.convert(wide_lattice(1_000_000), "fst", output=s / "wide")
     yield "one lattice, 1M arcs", f"rescore {s}/wide --lm {s}/lm"
@@ -120,14 +123,8 @@ def measured(described: str, arguments: list[str]) -> list[str]:
     quiet = [*arguments, "-q", *(["-o", f"{SCRATCH}/out"] * (name in _STAGES))]
     both, alone = command(*quiet, "--jobs", 2), command(*quiet, "--jobs", 1)
     one = f"{command(*quiet, '--range', '1:1').wall:.2f}" if name in (*_STAGES, "score", "info") else ""
-    with contextlib.redirect_stdout(io.StringIO()):
-        inside = cpu_seconds(lambda: run([*quiet, "--jobs", "1"]), 1 + (alone.cpu < 5))
-    return [
-        f"`{name}`",
-        described,
-        f"{alone.cpu:.1f}",
-        f"{inside:.2f}",
-        f"{alone.megabytes:.0f}",
-        f"{both.wall:.1f}",
-        one,
-    ]
+    inside = ""
+    if alone.cpu < _START_UP_MATTERS:
+        with contextlib.redirect_stdout(io.StringIO()):
+            inside = f"{cpu_seconds(lambda: run([*quiet, '--jobs', '1']), 1):.2f}"
+    return [f"`{name}`", described, f"{alone.cpu:.1f}", inside, f"{alone.megabytes:.0f}", f"{both.wall:.1f}", one]

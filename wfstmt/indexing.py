@@ -21,7 +21,7 @@ def number_keys(keys: Longs | Ints) -> tuple[Ints, Longs]:
     numbers, distinct = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
     keys, size = np.ascontiguousarray(keys, np.int64), 1 << min(len(keys).bit_length() + 1, 15)
     while (count := _number(keys, np.zeros(size, np.int32), numbers, distinct)) < 0:
-        size *= 8
+        size = min(16 * size, 2 << len(keys).bit_length())
     return numbers, distinct[:count]
 
 

@@ -63,7 +63,7 @@ def write_lexicon(
         kept = np.flatnonzero(pairs.probabilities > FLOOR)
         if not len(kept):
             raise DataError("there are no pairs of words to learn from")
-        kept = kept[np.argsort(pairs.keys[kept])]
+        kept = kept[np.argsort(pairs.keys[kept], kind="stable")]
         draft.add(f"{name}.keys", pairs.keys[kept])
         draft.add(f"{name}.values", pairs.probabilities[kept].astype(np.float32))
 

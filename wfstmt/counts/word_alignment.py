@@ -8,7 +8,7 @@ import numpy as np
 
 from wfstmt.arrays import Floats, Ints, Longs
 from wfstmt.counts.lexicon import EMPTY_WORD, WordPairs
-from wfstmt.counts.vocabulary import GrowingVocabulary
+from wfstmt.counts.vocabulary import FIRST_WORD, GrowingVocabulary
 from wfstmt.errors import DataError
 from wfstmt.indexing import number_keys, starts_of
 from wfstmt.kernel import kernel
@@ -42,7 +42,8 @@ class Bitext:
             _pair_up(source_part.symbols, source_part.starts, target_part.symbols, target_part.starts, keys)
             self._cells[span], distinct = number_keys(keys)
             known.append(distinct.copy())
-        numbers, self.keys = number_keys(np.concatenate([np.zeros(0, np.int64), *known]))
+        # Sorted, the pairs of one source word lie together in memory, and need no sorting to be stored.
+        self.keys, numbers = np.unique(np.concatenate([np.zeros(0, np.int64), *known]), return_inverse=True)
         for span, first in zip(spans, starts_of(np.array(list(map(len, known)), np.int64)), strict=False):
             self._cells[span] = numbers[first + self._cells[span]]
 
@@ -55,18 +56,17 @@ class Bitext:
         explained, other = (self.source, self.target) if inverse else (self.target, self.source)
         table, links = np.ones((len(self.keys), 2)), np.empty(len(explained.symbols), np.int32)
         scratch = np.empty(other.lengths.max(initial=0) + 1)
+        table[:, 1] = 0.0
         for _ in range(iterations):
-            table[:, 1] = 0.0
             _expect(self._cells, self._starts, explained.starts, other.starts, inverse, tension, table, links, scratch)
-            counts, totals = table[:, 1], np.bincount(given, table[:, 1])
-            if tension:  # Variational Bayes keeps a rare word from explaining everything around it.
-                from scipy.special import digamma
+            if not tension:
+                _maximize(given, np.full(len(self.words[inverse]) + FIRST_WORD, 1e-300), table)
+                continue
+            # Variational Bayes keeps a rare word from explaining everything around it.
+            from scipy.special import digamma
 
-                counts, totals = (
-                    np.exp(digamma(counts + 0.01)),
-                    np.exp(digamma(np.bincount(given, counts + 0.01) + 1e-9)),
-                )
-            table[:, 0] = counts / np.maximum(totals, 1e-300)[given]
+            counts = table[:, 1] + 0.01
+            table[:, 0], table[:, 1] = np.exp(digamma(counts) - digamma(np.bincount(given, counts) + 1e-9)[given]), 0.0
         return WordPairs(self.keys, table[:, 0].copy()), links
 
 
@@ -79,6 +79,15 @@ def _pair_up(source: Ints, source_starts: Longs, target: Ints, target_starts: Lo
             for column in range(target_starts[pair] - 1, target_starts[pair + 1]):
                 keys[cell] = high | (target[column] if column >= target_starts[pair] else EMPTY_WORD)
                 cell += 1
+
+
+@kernel
+def _maximize(given: Longs, totals: Floats, table: Floats) -> None:
+    """Turn the counts into probabilities, and clear them."""
+    for pair in range(len(given)):
+        totals[given[pair]] += table[pair, 1]
+    for pair in range(len(given)):
+        table[pair, 0], table[pair, 1] = table[pair, 1] / totals[given[pair]], 0.0
 
 
 @kernel
@@ -99,16 +108,15 @@ def _expect(
         word_step, choice_step = (choices + 1, 1) if inverse else (1, words + 1)
         for word in range(1, words + 1):
             first, prior = starts[pair] + word * word_step, 0.0
-            for choice in range(1, choices + 1):
-                distance = abs((choice - 0.5) / choices - (word - 0.5) / words)
-                shares[choice] = math.exp(-tension * distance) if tension else 1.0
+            for choice in range(1, choices + 1 if tension else 0):
+                shares[choice] = math.exp(-tension * abs((choice - 0.5) / choices - (word - 0.5) / words))
                 prior += shares[choice]
-            shares[0] = prior * _EMPTY_SHARE / (1 - _EMPTY_SHARE) if tension and choices else 1.0
-            total, best = 1e-300, 0
+            shares[0] = prior * _EMPTY_SHARE / (1 - _EMPTY_SHARE) if prior else 1.0
+            total, most, best = 1e-300, -1.0, 0
             for choice in range(choices + 1):
-                shares[choice] *= table[cells[first + choice * choice_step], 0]
-                total += shares[choice]
-                best = choice if shares[choice] > shares[best] else best
+                share = table[cells[first + choice * choice_step], 0] * (shares[choice] if tension else 1.0)
+                shares[choice], total = share, total + share
+                most, best = max(most, share), choice if share > most else best
             for choice in range(choices + 1):
                 table[cells[first + choice * choice_step], 1] += shares[choice] / total
             links[explained[pair] + word - 1] = best - 1
