@@ -92,7 +92,10 @@ def cases() -> Iterator[tuple[str, str]]:
     yield "999 100-best lists", f"rescore {lists}/run7.best100.out.gz --lm {s}/lm"
     yield "999 100-best lists", f"tune rescore {lists}/run7.best100.out.gz --ref {lists}/reference.sw -o {s}/w"
     yield "three 10,000-best lists, chrF", f"mbr {long_list()} --utility chrf"
-    yield "three 10,000-best lists", f"confidence {s}/long.nbest --evidence {s}/long.nbest"
+    yield (
+        "three 10,000-best lists",
+        f"confidence {write('best', wfstmt.rescore(s / 'long.nbest'))} --evidence {s}/long.nbest",
+    )
     yield "12 systems, 938 segments", f"tune combine {tune} --ref {news}/tune/reference.txt -o {s}/combine.toml"
     yield "12 systems, 937 segments, tuned", f"combine {test} --weights {s}/combine.toml"
     yield "29 systems, 501 Chinese segments", f"combine {many}"
