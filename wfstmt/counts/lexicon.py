@@ -77,7 +77,9 @@ def read_word_table(
     """
     rows = []
     for number, line in enumerate(read_lines(path, encoding), 1):
-        if found := re.fullmatch(r"\s*([^ \t]+)[ \t]+([^ \t]+)[ \t]+(\d?\.?\d+(?:[eE]-\d+)?)", line):
+        if found := re.fullmatch(
+            r"\s*([^ \t]+)[ \t]+([^ \t]+)[ \t]+(0?\.\d+|[01](?:\.0*)?|\d(?:\.\d+)?[eE]-\d+)", line
+        ):
             rows.append((found[1], found[2], float(found[3])))
         elif line:
             raise DataError(f"{path}, line {number}: not two words and a probability")
