@@ -61,6 +61,8 @@ def decoded_lines(stream: IO[bytes], name: object, encoding: str) -> Iterator[st
 def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
     """A stream whose bytes reach `path`, a pipe or `-` only if the block succeeds."""
     target = Path(path)
+    if target.is_dir():
+        raise UsageError(f"{path} is a folder, and this output is a file; choose another name")
     if path == STANDARD_STREAM or (target.exists() and not target.is_file()):
         with tempfile.TemporaryFile() as draft:
             yield draft

@@ -93,6 +93,11 @@ def test_a_mistyped_file_is_not_a_sentence(here, cli, line):
     assert "absent: cannot be read" in cli(line, 1).err
 
 
+def test_a_model_is_neither_an_input_nor_an_output_file(here, cli):
+    cli("train lm english.txt -o lm")
+    assert "lm is a model" in cli("rescore lm", 1).err and "lm is a folder" in cli("rescore alder.txt -o lm", 2).err
+
+
 def test_limits():
     with pytest.raises(wfstmt.DataError, match="201 systems"):
         wfstmt.combine([["a"]] * 201)

@@ -144,6 +144,8 @@ def make_combiner(
     have_alternatives = job.positions and not models and all(len(one.cost) > 1 for one in firsts)
     method = choices.method or stored.get("method") or ("lmbr" if have_alternatives else "network")
     check_choice("the method", method, METHODS)
+    if method == "nbest" and mbr.utility == "linear":
+        raise UsageError("the utility `linear` is lattice MBR; choose --method lmbr")
     if models and choices.method not in (None, "network"):
         raise UsageError(
             f"--lm and --model1 are features of the network method; for {method}, rescore each system first"

@@ -23,6 +23,7 @@ from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.nbest import NBest
 from wfstmt.lattice.segment import Segment
 from wfstmt.options import Options, check_choice
+from wfstmt.stored import is_model
 
 
 @runtime_checkable
@@ -50,6 +51,8 @@ def open_inputs(source: Source, options: Options, kind: str = "hyp", name: str =
 
 def _open_path(source: PathLike, reading: Reading, options: Options, kind: str) -> list[Input]:
     path = Path(source)
+    if is_model(path):
+        raise DataError(f"{source} is a model, not translations; give it to an option such as --lm")
     if (path / folder.MANIFEST).is_file():
         return [stage_folder(path, reading)]
     if path.is_dir() or (PLACEHOLDER.search(path.name) and not path.exists()):
