@@ -38,6 +38,14 @@ def ranges(firsts: Longs | Ints, lengths: Longs | Ints) -> Longs:
     return np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
 
 
+def find_sorted(keys: Longs, wanted: Longs) -> Longs:
+    """The place of each wanted key among the sorted `keys`, or -1."""
+    if not len(keys):
+        return np.full(wanted.shape, -1)
+    places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+    return np.where(keys[places] == wanted, places, -1)
+
+
 def sums_by(keys: Ints | Longs, values: Floats, size: int) -> Floats:
     """The total of the values under each key below `size`."""
     return np.bincount(keys, values, size).astype(np.float64, copy=False)

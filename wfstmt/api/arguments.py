@@ -21,11 +21,17 @@ Kind = TypeVar("Kind")
 Systems = Sequence[Source] | Mapping[str, Source] | os.PathLike[str] | str
 
 
+def split_arguments(kind: type[Kind], arguments: dict[str, Any]) -> tuple[Kind, dict[str, Any]]:
+    """Those of `kind`, and the rest."""
+    own = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    rest = {name: value for name, value in arguments.items() if name not in own}
+    return kind(**{name: value for name, value in arguments.items() if name in own}), rest
+
+
 def take_arguments(kind: type[Kind], arguments: dict[str, Any]) -> tuple[Kind, Options]:
     """Those of `kind`, and the options."""
-    own = {field.name for field in fields(kind)}  # type: ignore[arg-type]
-    rest = Options(**{name: value for name, value in arguments.items() if name not in own})
-    return kind(**{name: value for name, value in arguments.items() if name in own}), rest
+    own, rest = split_arguments(kind, arguments)
+    return own, Options(**rest)
 
 
 def as_sequence(value: Any) -> list[Any]:

@@ -1,13 +1,13 @@
 """`tune_combine`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from wfstmt import runner
-from wfstmt.api.arguments import Systems, open_references, take_arguments
+from wfstmt.api.arguments import Systems, open_references, split_arguments, take_arguments
 from wfstmt.api.combine import Choices, Setup, decoder_for, make_combiner
 from wfstmt.api.judge import Judge
 from wfstmt.api.mbr import MbrSettings
@@ -49,11 +49,7 @@ def tune_combine(
     Where no method beats the best system on held-out lines, the weights select that system. The signature has
     each system's score and each method's held-out gain. The arguments are as for `combine` and `tune_rescore`.
     """
-    own = {field.name for field in fields(Choices)}
-    choices, rest = (
-        Choices(**{k: v for k, v in arguments.items() if k in own}),
-        {k: v for k, v in arguments.items() if k not in own},
-    )
+    choices, rest = split_arguments(Choices, arguments)
     texts = open_references(references, take_arguments(MbrSettings, rest)[1])
     setup = Setup.of(systems, choices, rest, texts)
     judge = Judge(setup.job, len(texts), metric, lowercase)
@@ -131,9 +127,8 @@ class _Tuner:
         combiners = [self._with(method, weights=self._weights(sharpness)) for sharpness in _SHARPNESS]
 
         def outputs(segments: list[Segment]) -> list[str]:
-            systems = self.setup.split(segments)[0]
-            ballot, lists = self.combiner.ballot(systems), self.combiner.lists(systems)
-            return [one.vote(ballot, lists)[0].text for one in combiners]
+            ballot = self.combiner.ballot(self.setup.split(segments)[0])
+            return [one.vote(ballot)[0].text for one in combiners]
 
         best, held_out = select(self.judge.try_all(outputs), self.judge.metric)
         return _Outcome(held_out, {"method": method}, combiners[best].weights)

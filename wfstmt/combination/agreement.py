@@ -10,7 +10,7 @@ from wfstmt.arrays import Bools, Floats, Longs
 from wfstmt.combination.ballot import Ballot
 from wfstmt.combination.classifier import Table, array_from_data, array_to_data
 from wfstmt.combination.trie_kernels import ORDERS
-from wfstmt.indexing import number_keys
+from wfstmt.indexing import find_sorted, number_keys
 
 _PRIOR_TRIALS, _BLOCKS = 3.0, 8
 # What a segment leaves in a memory: hashes, and by how much each one's label beat its votes.
@@ -96,8 +96,8 @@ class Memory:
         """Two features for each hash."""
         found = np.zeros((len(hashes), 2), np.float32)
         if len(self.hashes):
-            places = np.minimum(self.hashes.searchsorted(hashes), len(self.hashes) - 1)
-            known = self.hashes[places] == hashes
+            places = find_sorted(self.hashes, hashes)
+            known = places >= 0
             found[:, 0] = known * 4 * self.surplus[places] / (self.trials[places] + _PRIOR_TRIALS)
             found[:, 1] = known * np.log1p(self.trials[places]) / 2
         return found

@@ -26,6 +26,7 @@ class Ballot:
     """Hypotheses as labels, and their n-grams as *items*: an n-gram's first occurrence, its second, and so on.
 
     Attributes:
+        lists: Each system's hypotheses.
         texts, forms, sentences: Each hypothesis as written, as surface forms, and as labels of `words`.
         shares: A row for each hypothesis, with its probability in the column of its system.
         grams: The trie of their n-grams, sentence boundaries included.
@@ -36,6 +37,7 @@ class Ballot:
 
     def __init__(self, lists: Sequence[NBest], scales: Sequence[float | None], tokenizer: Tokenizer) -> None:
         self.tokenizer, self.texts = tokenizer, [text for one in lists for text in one.texts]
+        self.lists = lists
         self.system = np.repeat(np.arange(len(lists)), list(map(len, lists)))
         self.shares = np.zeros((len(self.texts), len(lists)))
         chances = [list_posteriors(*pair) if len(pair[0]) > 1 else [1.0] for pair in zip(lists, scales, strict=True)]

@@ -56,10 +56,6 @@ class Classifier:
             fitted.append(layers)
         return cls(fitted)
 
-    @property
-    def width(self) -> int:
-        return len(self.networks[0][0]) - 1
-
     def probabilities(self, rows: Table) -> Floats:
         odds = np.zeros(len(rows))
         for *hidden, last in self.networks:

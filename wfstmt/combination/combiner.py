@@ -55,7 +55,7 @@ class Combiner:
             chosen = self.weigh(candidates)
             result = Result(best_text(chosen), chosen, self._machines(networks), tallies=context.tallies)
         else:
-            result, networks = self.vote(self.ballot(systems), self.lists(systems))
+            result, networks = self.vote(self.ballot(systems))
         if np.count_nonzero(self.weights) == 1 and self.method == "network":
             result.text = best_text(systems[int(self.weights.argmax())])
         if explain:
@@ -65,11 +65,9 @@ class Combiner:
             )
         return result
 
-    def lists(self, systems: Sequence[Segment]) -> list[NBest]:
-        return [as_list(one, self.decoder.nbest or NETWORK_NBEST) for one in systems]
-
     def ballot(self, systems: Sequence[Segment]) -> Ballot:
-        return Ballot(self.lists(systems), self.scales, Tokenizer(self.options.tokenized))
+        lists = [as_list(one, self.decoder.nbest or NETWORK_NBEST) for one in systems]
+        return Ballot(lists, self.scales, Tokenizer(self.options.tokenized))
 
     def candidates(self, ballot: Ballot, posteriors: Floats, context: Context) -> tuple[NBest, list[Network]]:
         """With each model's score less its mean a word here, so that a model does not change the length."""
@@ -88,9 +86,9 @@ class Combiner:
         weighed = Weights().weigh(candidates, untuned | dict(self.redecoder.features))
         return replace(weighed, cost=weighed.cost.round(9))
 
-    def vote(self, ballot: Ballot, lists: Sequence[NBest]) -> tuple[Result, list[Network]]:
+    def vote(self, ballot: Ballot) -> tuple[Result, list[Network]]:
         networks = voting.skeleton_networks(ballot, self.weights, self.redecoder.skeleton or "mbr")
-        lattice = voting.voted_lattice(networks, self.weights, lists)
+        lattice = voting.voted_lattice(networks, self.weights, ballot.lists)
         labels = _shortest_path(lattice) if self.options.engine == "fst" else voting.consensus(lattice)
         if self.method == "conmbr":
             text = ballot.texts[voting.closest_hypothesis(ballot, self.weights, labels)]

@@ -1,6 +1,7 @@
 """Confusion networks, built by aligning each hypothesis in turn to the network so far (Rosti et al. 2008)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -55,6 +56,7 @@ class Network:
         words = np.append(sentences.symbols, np.int32(EPSILON))
         return cls(ballot, skeleton, words[np.where(places >= 0, places + sentences.starts[:-1, None], -1)], places)
 
+    @cached_property
     def slots(self) -> tuple[Ints, Longs, Longs]:
         """Each slot's distinct words, where each slot starts among them, and which of them each cell holds."""
         keys = np.arange(self.labels.shape[1]) << 32 | self.labels
@@ -63,7 +65,7 @@ class Network:
 
     def posteriors(self, mass: Floats) -> Floats:
         """For each of `slots`' words, its share of its slot, given each hypothesis's or each cell's `mass`."""
-        words, starts, cells = self.slots()
+        words, starts, cells = self.slots
         votes = np.bincount(
             cells.ravel(), np.broadcast_to(mass.reshape(len(mass), -1), cells.shape).ravel(), len(words)
         )
@@ -72,7 +74,7 @@ class Network:
 
     def lattice(self, mass: Floats) -> Lattice:
         """The network with -log posteriors as costs. Ties go to the skeleton."""
-        words, starts, cells = self.slots()
+        words, starts, cells = self.slots
         cost, size = -np.log(np.maximum(self.posteriors(mass), 1e-30)), len(starts) - 1
         cost[cells[self.skeleton]] -= 1e-5
         source = np.concatenate([[0], np.repeat(np.arange(size), np.diff(starts)) + 1, [size + 1]], dtype=np.int32)

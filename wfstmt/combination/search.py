@@ -36,7 +36,7 @@ class AttestedPaths:
 
     @classmethod
     def of(cls, network: Network) -> "AttestedPaths":
-        words, starts, _ = network.slots()
+        words, starts, _ = network.slots
         words, starts = np.append(words, np.int32(END)), np.append(starts, len(words) + 1)
         grams, firsts, room = network.ballot.grams, np.empty(len(starts), np.int64), 64 * len(words)
         while True:

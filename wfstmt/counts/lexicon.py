@@ -10,6 +10,7 @@ from wfstmt.arrays import Floats, Ints, Longs
 from wfstmt.counts.vocabulary import GrowingVocabulary, StoredVocabulary
 from wfstmt.errors import DataError
 from wfstmt.files import PathLike, read_lines
+from wfstmt.indexing import find_sorted
 from wfstmt.stored import ModelDraft, StoredModel
 from wfstmt.text.tokenizer import Tokenizer
 
@@ -49,8 +50,8 @@ class Lexicon(StoredModel):
             np.append(EMPTY_WORD, one.ids(w)) for one, w in zip(self._words, (source, target), strict=True)
         )
         keys, pairs = pair_keys(rows[:, None], columns), self._pairs[inverse]
-        places = np.minimum(pairs.keys.searchsorted(keys), len(pairs.keys) - 1)
-        return np.maximum(np.where(pairs.keys[places] == keys, pairs.probabilities[places], 0), FLOOR, dtype=np.float64)
+        places = find_sorted(pairs.keys, keys)
+        return np.maximum(np.where(places >= 0, pairs.probabilities[places], 0), FLOOR, dtype=np.float64)
 
 
 def write_lexicon(

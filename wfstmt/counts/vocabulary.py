@@ -9,6 +9,7 @@ import numpy as np
 
 from wfstmt import runner
 from wfstmt.arrays import Ints
+from wfstmt.indexing import find_sorted
 from wfstmt.lattice.symbols import BEGIN, END
 from wfstmt.options import Options
 from wfstmt.stored import ModelDraft, StoredModel
@@ -58,8 +59,8 @@ class StoredVocabulary:
         if not len(self):
             return np.full(len(words), UNKNOWN, np.int32)
         hashes = np.fromiter(map(_remembered_hash, words), np.int64, len(words))
-        places = np.minimum(self._hashes.searchsorted(hashes), len(self) - 1)
-        return np.where(self._hashes[places] == hashes, self._ids[places], np.int32(UNKNOWN))
+        places = find_sorted(self._hashes, hashes)
+        return np.where(places >= 0, self._ids[places], np.int32(UNKNOWN))
 
     def words(self) -> list[str]:
         """All the words, from id 3 on."""

@@ -8,7 +8,7 @@ from wfstmt.arrays import Floats, Ints, Longs
 from wfstmt.counts.vocabulary import GrowingVocabulary
 from wfstmt.errors import DataError, log
 from wfstmt.firstpass.extraction import GAP, WIDTH, Instances
-from wfstmt.indexing import number_keys, ranges
+from wfstmt.indexing import find_sorted, number_keys, ranges
 from wfstmt.stored import ModelDraft, StoredModel
 from wfstmt.text.tokenizer import Tokenizer
 
@@ -105,8 +105,7 @@ class RuleTable:
 
     def find(self, hashes: Longs) -> Longs:
         """Each hash's entry, or -1 if no source begins so."""
-        places = np.minimum(self._keys.searchsorted(hashes), len(self._keys) - 1)
-        return np.where(self._keys[places] == hashes, places, -1)
+        return find_sorted(self._keys, hashes)
 
     def sizes(self, entries: Longs) -> Longs:
         return self._starts[entries + 1] - self._starts[entries]

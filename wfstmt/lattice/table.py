@@ -52,13 +52,3 @@ class ArcTable:
         symbols = {label: word or RESERVED[EPSILON] for word, label in labels.items()}
         cost = -features.get(TOTAL, np.zeros(len(arcs)))
         return cls(len(states), 0, columns[0], columns[1], columns[2], cost, None, features, symbols)
-
-    @classmethod
-    def of_arcs(cls, arcs: Iterable[tuple[int, int, int, int, float]], finals: Iterable[int]) -> "ArcTable":
-        """A transducer from (source, target, input, output, cost) rows. State 0 is the start."""
-        rows = [*arcs, *((state, -1, 0, 0, 0.0) for state in finals)]
-        columns = np.array(rows, np.float64).reshape(-1, 5).T
-        source, target, inputs, label = np.ascontiguousarray(columns[:4], np.int32)
-        states = int(max(source.max(initial=0), target.max(initial=0))) + 1
-        target[target < 0] = states
-        return cls(states, 0, source, target, label, columns[4].copy(), inputs)
