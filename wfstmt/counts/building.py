@@ -22,7 +22,7 @@ from wfstmt.options import Options
 from wfstmt.stored import ModelDraft
 from wfstmt.text.tokenizer import Tokenizer
 
-# Measured: the interpreter with its libraries and the merge, and one word of the vocabulary.
+# Allowances for the interpreter with its libraries and the merge, and one word of the vocabulary.
 _FIXED_BYTES, _BYTES_A_WORD = 300 << 20, 170
 _SMALLEST_BATCH, _LARGEST_BATCH = 1 << 17, 12_000_000
 _BOUNDARIES = {"<s>": BEGIN, "<S>": BEGIN, "</s>": END, "</S>": END}

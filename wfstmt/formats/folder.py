@@ -43,7 +43,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             raise DataError("not a manifest that wfstmt wrote") from None
 
 
-def read_segment(folder: Path, number: int, word_map: Mapping[int, str] | None = None) -> Segment:
+def read_segment(folder: Path, number: int) -> Segment:
     with open_binary(folder / f"{number}.features") as stream:
         head, body = stream.readline(), stream.read()
     try:
@@ -60,7 +60,7 @@ def read_segment(folder: Path, number: int, word_map: Mapping[int, str] | None =
         table = read_table(Cursor(stream.read()))
     if len(cost) != len(table.label):
         raise DataError(f"{number}.fst no longer fits {number}.features; read edited machines as {folder}/%d.fst")
-    lattice = Lattice(replace(table, cost=cost, features=features), word_map or read_word_map(folder / _WORDS))
+    lattice = Lattice(replace(table, cost=cost, features=features), read_word_map(folder / _WORDS))
     features = dict(lattice.features)
     # Forms are stored from 1, so that 0 is none.
     form = (features.pop(_FORM) - 1).astype(np.int32) if _FORM in features else None

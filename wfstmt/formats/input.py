@@ -56,8 +56,8 @@ class Input:
     labels: Sequence[str] = ()
     path: PathLike | None = None
 
-    def segments(self, positions: range | None = None) -> Iterator[Segment]:
-        return (self.fetch(position).load() for position in (range(self.size) if positions is None else positions))
+    def segments(self) -> Iterator[Segment]:
+        return (self.fetch(position).load() for position in range(self.size))
 
 
 def shared_positions(inputs: Sequence[Input], options: Options) -> range:

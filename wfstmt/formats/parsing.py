@@ -1,12 +1,13 @@
 """From one segment's bytes or lines to the segment, in whichever process does the work."""
 
+import io
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from wfstmt.errors import DataError
-from wfstmt.files import open_binary, read_lines
+from wfstmt.files import decoded_lines, open_binary
 from wfstmt.formats import ctm, fairseq, htk, jsonl, kaldi, moses, openfst_text, plain, plf
 from wfstmt.formats.reading import Reading, TextFormat
 from wfstmt.lattice.binary import MAGIC, Cursor, read_table
@@ -56,7 +57,7 @@ def parse_file(path: Path, reading: Reading) -> Segment:
         data = stream.read()
     if data.startswith(MAGIC) or reading.format == "fst":
         return parse_binary(data, reading)
-    lines = list(read_lines(path, reading.encoding))
+    lines = list(decoded_lines(io.BytesIO(data), path, reading.encoding))
     name = reading.format or detect(head_of(lines))
     if not lines or name not in TEXT_FORMATS or (name == "text" and ".fst" in path.suffixes and not reading.format):
         raise DataError("the file is empty or not a lattice; write it again, or name its format with --format")
