@@ -12,7 +12,7 @@ from wfstmt import Lattice, NBest
 from wfstmt.files import read_lines
 from wfstmt.metrics.chrf import Chrf
 from wfstmt.tuning.mert import line_search
-from wfstmt.tuning.tuning_set import TuningSet
+from wfstmt.tuning.tuning_set import LatticeSet
 
 
 @given(st.lists(machines(), min_size=1, max_size=2), st.integers(0, 99))
@@ -34,7 +34,7 @@ def test_line_search_equals_trying_every_interval(monkeypatch, fsts, seed):
     reachable = set(
         map(outputs, [cuts[0] - 1, *((a + b) / 2 for a, b in itertools.pairwise(cuts) if b - a > 1e-6), cuts[-1] + 1])
     )
-    step, gain = line_search(TuningSet(lattices, [[r] for r in references], "xy", Chrf()), *np.eye(2))
+    step, gain = line_search(LatticeSet(lattices, [[r] for r in references], "xy", Chrf()), *np.eye(2))
     scores = {one: sacrebleu.corpus_chrf(one, [references]).score for one in reachable}
     assert gain == pytest.approx(max(scores.values())) == pytest.approx(scores[outputs(step)])
 

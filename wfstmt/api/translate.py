@@ -1,18 +1,22 @@
 """`train_translator`, `translate` and `tune_translate`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from functools import partial
+from operator import itemgetter
 from typing import Any
+
+import numpy as np
 
 from wfstmt.api.arguments import as_sources, open_references
 from wfstmt.api.judge import Judge
 from wfstmt.api.train import Text, text_lines
+from wfstmt.arrays import Floats
 from wfstmt.counts.building import Counter, parse_size
 from wfstmt.counts.trie import Trie
 from wfstmt.counts.vocabulary import GrowingVocabulary
 from wfstmt.counts.word_alignment import Bitext
-from wfstmt.errors import DataError, UsageError, located, log
+from wfstmt.errors import DataError, UsageError, located
 from wfstmt.files import PathLike, read_lines, refuse_overwriting
 from wfstmt.firstpass.decoder import BEAM, DEFAULT_WEIGHTS, SYSTEMS, Translator
 from wfstmt.firstpass.extraction import extract
@@ -21,14 +25,14 @@ from wfstmt.firstpass.links import Links
 from wfstmt.firstpass.rules import read_phrase_table, scored, write_rules
 from wfstmt.formats.opening import Source, open_input
 from wfstmt.job import Job, Result
-from wfstmt.lattice.segment import Segment, as_list, best_text
+from wfstmt.lattice.segment import Segment, best_text
 from wfstmt.options import Options, check_choice, check_positive
 from wfstmt.stored import new_model
 from wfstmt.text.tokenizer import Tokenizer
-from wfstmt.tuning.features import merged, tune_weights
+from wfstmt.tuning.features import optimum_on_lists
+from wfstmt.tuning.pool import Paths, nearby_winners, tune_on_pool
+from wfstmt.tuning.tuning_set import ListSet
 from wfstmt.weights import Weights
-
-_LIST_SIZE = 100
 
 
 def train_translator(
@@ -111,7 +115,8 @@ def tune_translate(
     lowercase: bool = False,
     **options: Any,
 ) -> Weights:
-    """Tune the first pass: each round decodes, adds the 100 best to the earlier ones, and runs MERT on them all.
+    """Tune the first pass: each round decodes, adds the paths that win under nearby weights to a pool, and
+    runs MERT on it.
 
     It returns the weights whose own decoding scored best. The arguments are as for `translate` and `tune_rescore`.
     """
@@ -120,21 +125,23 @@ def tune_translate(
     translator, weights = _prepare(model, system, beam, settings)
     texts = open_references(references, settings)
     job = Job([open_input(source, settings, "src"), *texts], settings, [model])
-    judge, pool, tried = Judge(job, len(texts), metric, lowercase), list[Segment](), []
+    judge, names = Judge(job, len(texts), metric, lowercase), list(weights)
 
-    def decode(weights: Mapping[str, float], _: int, segments: list[Segment]) -> tuple[str, Segment, list[str]]:
-        lattice = translator.translate(segments[0], system, weights, beam)
-        return best_text(lattice), as_list(lattice, _LIST_SIZE), judge.references(segments)
+    def explore(values: Floats, done: int) -> Iterator[Paths]:
+        def winners(position: int, segments: list[Segment]) -> Paths:
+            lattice = translator.translate(segments[0], system, dict(zip(names, values.tolist(), strict=True)), beam)
+            seed = [settings.seed, done, position]
+            return nearby_winners(lattice, names, values, judge.references(segments), judge.metric, seed)
 
-    for done in range(rounds + 1):
-        outputs, lists, lines = zip(*job.map(partial(decode, weights)), strict=True)
-        tried.append((judge.metric.corpus_score(judge.metric.of_corpus(outputs, lines)), weights))
-        log.info(f"round {done}: {judge.metric.name} {tried[-1][0]:.2f}")
-        if done < rounds:
-            pool = [merged(pair) for pair in zip(pool, lists, strict=True)] if pool else list(lists)
-            weights = tune_weights(pool, lines, judge.metric, weights, replace(settings, seed=settings.seed + done))
-    after, weights = max(tried, key=lambda pair: judge.metric.sign * pair[0])
-    return judge.finish(Weights(weights), "translate", tried[0][0], after, system=system)
+        return job.map(winners)
+
+    def optimize(pool: ListSet, start: Floats) -> Floats:
+        return optimum_on_lists(pool, start, "mert", settings.seed)
+
+    tried = tune_on_pool(explore, np.array(list(weights.values())), judge.metric, optimize, rounds)
+    after, found = max(tried, key=itemgetter(0))
+    tuned, sign = Weights(dict(zip(names, found.tolist(), strict=True))), judge.metric.sign
+    return judge.finish(tuned, "translate", sign * tried[0][0], sign * after, system=system)
 
 
 def _prepare(model: PathLike, system: str, beam: float, options: Options) -> tuple[Translator, dict[str, float]]:

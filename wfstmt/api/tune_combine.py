@@ -24,7 +24,7 @@ from wfstmt.rescoring.model import Context
 from wfstmt.tuning.posteriors import FOLDS, learn_posteriors
 from wfstmt.tuning.selection import select, tune_choice
 from wfstmt.tuning.trials import Trial, coarse_gains, nearby_gains, outputs_of, precision_and_ratio
-from wfstmt.tuning.tuning_set import TuningSet
+from wfstmt.tuning.tuning_set import ListSet
 from wfstmt.weights import Weights
 
 # A system's weight is exp(sharpness × its score).
@@ -189,7 +189,7 @@ class _Tuner:
         posteriors, held_out = learn_posteriors(examples, options)
         lists = list(runner.run(search, zip(ballots, held_out, sources, strict=True), options, len(ballots)))
         models = [name for name in lists[0].features if name.partition(".")[0] in combiner.models]
-        data = TuningSet(lists, lines, [*_CHOICE, *models], judge.metric)
+        data = ListSet.of(lists, lines, [*_CHOICE, *models], judge.metric)
         features, gain = tune_choice(data, _CHOICE, models)
         learned = {"features": features, "order_gains": order_gains, "word_gain": _WORD_GAIN, **posteriors.to_data()}
         scales = {name: s for name, s in zip(combiner.redecoder.names, combiner.scales, strict=True) if s is not None}

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize
 
 from wfstmt.arrays import Floats
-from wfstmt.tuning.tuning_set import TuningSet
+from wfstmt.tuning.tuning_set import ListSet
 
 _SHARPNESS = (1.0, 3.0, 10.0)
 # Divided by the number of segments, so that more data may move the weights further.
@@ -15,7 +15,7 @@ _PULL = 0.5
 _STEP = 1e-4
 
 
-def expected_training(data: TuningSet, start: Floats) -> Floats:
+def expected_training(data: ListSet, start: Floats) -> Floats:
     """Train with flat distributions first, which smooth away local optima, and then with sharper ones."""
     found = start
     for sharpness in _SHARPNESS:
@@ -25,9 +25,9 @@ def expected_training(data: TuningSet, start: Floats) -> Floats:
     return np.where(moved, found * (np.abs(start[moved]).sum() or 1.0) / (np.abs(found[moved]).sum() or 1.0), start)
 
 
-def _train(data: TuningSet, start: Floats, sharpness: float) -> Floats:
+def _train(data: ListSet, start: Floats, sharpness: float) -> Floats:
     """`start` is scaled so that scores vary by `sharpness` within a list."""
-    statistics, firsts, sizes = data.every_hypothesis(), data.firsts[:-1], np.diff(data.firsts)
+    statistics, firsts, sizes = data.table, data.firsts[:-1], np.diff(data.firsts)
 
     def spread(values: Floats) -> float:
         return float((values - np.repeat(np.add.reduceat(values, firsts) / sizes, sizes)).std())

@@ -1,23 +1,26 @@
 """Tuning the weights of named features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
+from wfstmt import runner
 from wfstmt.arrays import Floats
 from wfstmt.errors import UsageError
 from wfstmt.lattice.nbest import NBest
-from wfstmt.lattice.segment import Segment, as_list
+from wfstmt.lattice.segment import Segment, as_lattice
 from wfstmt.lattice.table import TOTAL
 from wfstmt.metrics.metric import Metric
 from wfstmt.options import Options
-from wfstmt.runner import worker_count
+from wfstmt.text.tokenizer import Tokenizer
 from wfstmt.tuning.mert import mert
-from wfstmt.tuning.tuning_set import TuningSet
+from wfstmt.tuning.pool import Paths, nearby_winners, tune_on_pool
+from wfstmt.tuning.tuning_set import LatticeSet, ListSet
 
 OPTIMIZERS = ("mert", "expected")
-_LIST_SIZE = 300
+_ROUNDS = 4
 
 
 def tune_weights(
@@ -30,26 +33,34 @@ def tune_weights(
     restarts: int = 0,
 ) -> dict[str, float]:
     """Weights for the features in `start`, no worse than those on this set."""
-    data, first = (
-        TuningSet(segments, references, list(start), metric, worker_count(options)),
-        np.array(list(start.values())),
-    )
-    found = first
-    if all(isinstance(segment, NBest) for segment in segments):
-        # MERT alone stops in poor local optima, so on lists it starts from the smooth optimum.
-        found = _smooth_optimum(data, first)
-    elif optimizer == "expected":
-        lists = [as_list(segment, None, _LIST_SIZE) for segment in segments]
-        found = _smooth_optimum(TuningSet(lists, references, list(start), metric), first)
+    names, first = list(start), np.array(list(start.values()))
+    if len(lists := [one for one in segments if isinstance(one, NBest)]) == len(segments):
+        found = optimum_on_lists(ListSet.of(lists, references, names, metric), first, optimizer, options.seed, restarts)
+        return dict(zip(names, found.tolist(), strict=True))
+    lattices = [as_lattice(one, Tokenizer(options.tokenized)) for one in segments]
+
+    def explore(weights: Floats, done: int) -> Iterator[Paths]:
+        def winners(index: int) -> Paths:
+            seed = [options.seed, done, index]
+            return nearby_winners(lattices[index], names, weights, references[index], metric, seed)
+
+        return runner.run(winners, range(len(lattices)), options)
+
+    found = max(tune_on_pool(explore, first, metric, optimum_on_lists, _ROUNDS), key=itemgetter(0))[1]
     if optimizer == "mert":
-        found = mert(data, max(first, found, key=data.gain), options.seed, restarts)
-    return dict(zip(start, (found if data.gain(found) > data.gain(first) else first).tolist(), strict=True))
+        data = LatticeSet(lattices, references, names, metric, runner.worker_count(options))
+        found = max(found, mert(data, found, options.seed, restarts), key=data.gain)
+    return dict(zip(names, found.tolist(), strict=True))
 
 
-def _smooth_optimum(lists: TuningSet, start: Floats) -> Floats:
+def optimum_on_lists(
+    data: ListSet, start: Floats, optimizer: str = "expected", seed: int = 0, restarts: int = 0
+) -> Floats:
+    """MERT alone stops in poor local optima, so it starts from the smooth optimum."""
     from wfstmt.tuning.expected import expected_training  # It imports scipy's optimisers, which is slow.
 
-    return expected_training(lists, start)
+    found = max(start, expected_training(data, start), key=data.gain)
+    return max(found, mert(data, found, seed, restarts), key=data.gain) if optimizer == "mert" else found
 
 
 def starting_weights(segments: Sequence[Segment]) -> dict[str, float]:

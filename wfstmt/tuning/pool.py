@@ -1,0 +1,77 @@
+"""Tuning on a growing pool of the paths that win near the current weights.
+
+The N best of a long sentence differ in a word or two, and say little of what other weights would choose. The
+winners under randomly shifted weights show just that, and cost one best-path search each.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wfstmt.arrays import Floats
+from wfstmt.errors import log
+from wfstmt.indexing import starts_of
+from wfstmt.lattice.lattice import Lattice
+from wfstmt.lattice.paths import best_path
+from wfstmt.metrics.metric import Metric
+from wfstmt.tuning.tuning_set import ListSet, feature_matrix
+
+# How far each search shifts the weights, as a share of their size. The first finds the best path itself.
+_SHIFTS = np.append(0, np.geomspace(0.1, 1.0, 30))
+
+
+class Paths(NamedTuple):
+    """One segment's paths, the best first: a row of features and a column of statistics each."""
+
+    features: Floats
+    statistics: Floats
+
+
+# From weights and a seed, each segment's paths.
+Explorer = Callable[[Floats, int], Iterable[Paths]]
+
+
+def nearby_winners(
+    lattice: Lattice, names: Sequence[str], weights: Floats, references: Sequence[str], metric: Metric, seed: list[int]
+) -> Paths:
+    features = feature_matrix([lattice], names)
+    units = np.sqrt((features * features).sum(axis=0))
+    noise = np.random.default_rng(seed).normal(size=(len(_SHIFTS), len(names))) / np.where(units > 0, units, np.inf)
+    shifted = weights + _SHIFTS[:, None] * noise * (np.sqrt(np.mean((weights * units) ** 2)) or 1.0)
+    found = (best_path(lattice, cost) for cost in np.ascontiguousarray(-shifted @ features.T))
+    paths = list({path.tobytes(): path for path in found}.values())
+    totals = np.array([features[path].sum(axis=0) for path in paths])
+    return Paths(totals, metric.statistics(list(map(lattice.text, paths)), references))
+
+
+def tune_on_pool(
+    explore: Explorer, start: Floats, metric: Metric, optimize: Callable[[ListSet, Floats], Floats], rounds: int
+) -> list[tuple[float, Floats]]:
+    """Each round's weights with the gain of their own best paths, beginning with `start`.
+
+    A round optimises from the best weights so far. If the one before went too far, it takes a shorter step.
+    """
+    found: list[list[Paths]] = []
+    tried, weights, share = list[tuple[float, Floats]](), start, 1.0
+    while True:
+        found.append(list(explore(weights, len(tried))))
+        firsts = np.stack([paths.statistics[:, 0] for paths in found[-1]], axis=1)
+        tried.append((metric.sign * metric.corpus_score(firsts), weights))
+        log.info(f"round {len(tried) - 1}: {metric.name} {metric.sign * tried[-1][0]:.2f}")
+        if len(tried) > rounds:
+            return tried
+        gain, best = max(tried, key=lambda pair: pair[0])
+        share = 1.0 if tried[-1][0] >= gain else share / 2
+        weights = best + share * (optimize(_joined(found, metric), best) - best)
+
+
+def _joined(rounds: Sequence[Sequence[Paths]], metric: Metric) -> ListSet:
+    features, statistics = [], []
+    for parts in zip(*rounds, strict=True):
+        rows = np.vstack([part.features for part in parts])
+        kept = list({row.tobytes(): number for number, row in enumerate(rows)}.values())
+        features.append(rows[kept])
+        statistics.append(np.hstack([part.statistics for part in parts])[:, kept])
+    firsts = starts_of(np.array(list(map(len, features))))
+    return ListSet(np.asfortranarray(np.vstack(features)), np.hstack(statistics), firsts, metric)
