@@ -12,7 +12,7 @@ from wfstmt.counts.lexicon import read_word_table, write_lexicon
 from wfstmt.counts.phrases import write_phrase_bigram
 from wfstmt.counts.store import CountStore
 from wfstmt.counts.vocabulary import GrowingVocabulary
-from wfstmt.counts.word_alignment import Bitext
+from wfstmt.counts.word_alignment import Bitext, Cells
 from wfstmt.errors import DataError, UsageError
 from wfstmt.files import PathLike, read_lines, refuse_overwriting
 from wfstmt.options import Options, check_positive
@@ -126,7 +126,8 @@ def train_model1(
             ]
         else:
             bitext = Bitext(text_lines(texts[0], settings), text_lines(texts[1], settings), tokenizer, settings)
-            words, pairs = bitext.words, [bitext.train(inverse, iterations)[0] for inverse in (False, True)]
+            cells = Cells(bitext.source, bitext.target)
+            words, pairs = bitext.words, [cells.model1(inverse, iterations) for inverse in (False, True)]
         write_lexicon(draft, words, tokenizer, pairs)
 
 

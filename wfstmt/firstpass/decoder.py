@@ -10,6 +10,7 @@ from wfstmt.firstpass.kneser_ney import KneserNey
 from wfstmt.firstpass.rules import RuleTable
 from wfstmt.firstpass.search_space import BY_PRODUCTION, SearchSpace
 from wfstmt.lattice.composition import minimized
+from wfstmt.lattice.epsilons import without_lone_epsilons
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.nbest import NBest, chains
 from wfstmt.lattice.paths import regrets
@@ -22,10 +23,10 @@ from wfstmt.text.tokenizer import Tokenizer
 
 SYSTEMS = ("phrase", "hiero")
 LM = "first.lm"
-DEFAULT_WEIGHTS = dict(zip(BY_PRODUCTION, (0.4, 0.4, 0.3, 0.3, 0.0, 0.0, -0.2, -1.5, -2.0, 1.0), strict=True))
-DEFAULT_WEIGHTS |= {LM: 1.0, "words": 2.6}
-BEAM = 8.0
-_HISTORIES, _ARCS_A_WORD = 12, 120
+DEFAULT_WEIGHTS = dict(zip(BY_PRODUCTION, (0.5, 0.8, 0.3, 0.3, -0.5, -0.8, -0.6, -3.0, -2.0, 1.0), strict=True))
+DEFAULT_WEIGHTS |= {LM: 1.0, "words": 2.3}
+BEAM = 10.0
+_HISTORIES, _ARCS_A_WORD = 20, 300
 
 
 class Translator(StoredModel):
@@ -46,7 +47,8 @@ class Translator(StoredModel):
         space = SearchSpace(self, self._source_lattice(source), system)
         features = np.concatenate(space.features)
         lattice = space.lattice(features @ [weights[name] for name in BY_PRODUCTION], weights["words"])
-        width, is_exact = beam * max(abs(weights[LM]), 0.05 * max(map(abs, weights.values()))), beam == np.inf
+        unit = max(abs(weights[LM]), 0.1 * float(np.median(np.abs([*weights.values()]))))
+        width, is_exact = beam * unit, beam == np.inf
         lattice, scores = self.lm.compose(lattice, weights[LM], width, 2**31 if is_exact else _HISTORIES)
         lattice = lattice.with_features({LM: scores})
         if lattice.arcs > (most := _ARCS_A_WORD * (max(space.depth) + 1)) and not is_exact:
@@ -57,7 +59,7 @@ class Translator(StoredModel):
         )
         columns |= {LM: lattice.features[LM], "words": (lattice.label > END).astype(np.float64)}
         cost = -np.sum([weights[name] * column for name, column in columns.items()], axis=0)
-        return lattice.replace(cost=cost, features=columns, weights=dict(weights), ids=None)
+        return without_lone_epsilons(lattice.replace(cost=cost, features=columns, weights=dict(weights), ids=None))
 
     def _source_lattice(self, source: Segment) -> Lattice:
         """In the model's tokens, with no epsilons."""

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 BY_PRODUCTION = (*FEATURES, "phrases", "reorderings", "unknown", "source")
 _PHRASES, _REORDERINGS, _UNKNOWN, _SOURCE = range(len(FEATURES), len(BY_PRODUCTION))
 _FIRST_CELL = 1 << 30
-_PHRASES_A_SPAN, _RULES_A_MATCH = 12, 3
+_PHRASES_A_SPAN, _RULES_A_MATCH = 16, 3
 
 
 class SearchSpace:
