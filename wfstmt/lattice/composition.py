@@ -27,19 +27,23 @@ _DELTA = 1e-5
 _WORD = "word of the arc"
 
 
+def numbered_product(lattice: Lattice, machine: "pynini.Fst") -> ArcTable:
+    """The composition, with the machine's costs alone. Its inputs are the lattice's rows, from 1."""
+    import pynini
+
+    numbered = np.append(np.arange(1, lattice.arcs + 1, dtype=np.int32), np.int32(0))
+    rows_to_words = to_pynini(replace(lattice.table(), inputs=numbered, cost=np.zeros(len(numbered)), symbols=None))
+    bare = machine.copy().set_input_symbols(None).set_output_symbols(None).arcsort("ilabel")
+    return from_pynini(pynini.compose(rows_to_words, bare))
+
+
 def compose(lattice: Lattice, machine: "pynini.Fst", name: str, *, best_only: bool = False) -> Lattice | None:
     """The lattice's paths through `machine`, whose costs become the feature `name`.
 
     The machine's labels are indices of `lattice.words`. With `best_only`, each path keeps only its best way
     through the machine for each output, and the result is None if that is too large to determinise.
     """
-    import pynini
-
-    table = lattice.table()
-    numbered = np.append(np.arange(1, lattice.arcs + 1, dtype=np.int32), np.int32(0))
-    rows_to_words = to_pynini(replace(table, inputs=numbered, cost=np.zeros(len(numbered)), symbols=None))
-    bare = machine.copy().set_input_symbols(None).set_output_symbols(None).arcsort("ilabel")
-    product = from_pynini(pynini.compose(rows_to_words, bare))
+    product = numbered_product(lattice, machine)
     assert product.inputs is not None
     pairs, size = product.inputs.astype(np.int64) * len(lattice.words) + product.label, len(lattice.words)
     if best_only:

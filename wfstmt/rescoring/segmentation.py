@@ -4,12 +4,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wfstmt.arrays import Ints
+from wfstmt.arrays import Ints, Longs
 from wfstmt.counts.phrases import NO_PHRASE, PhraseBigram
 from wfstmt.files import PathLike
-from wfstmt.indexing import group_by, joined_columns, ranges, starts_of
+from wfstmt.indexing import group_by, joined_columns, ranges
+from wfstmt.lattice.best_ways import best_ways
 from wfstmt.lattice.binary import from_pynini, to_pynini
-from wfstmt.lattice.composition import MAX_LITERAL_ARCS, compose_tokens
+from wfstmt.lattice.composition import MAX_LITERAL_ARCS, compose_tokens, numbered_product
 from wfstmt.lattice.contexts import gram_symbols
 from wfstmt.lattice.expansion import Grams, expand, try_expanding
 from wfstmt.lattice.lattice import Lattice
@@ -24,10 +25,7 @@ if TYPE_CHECKING:
 
 
 class SegmentationModel(TokenModel):
-    """Scores a path by its best segmentation into phrases, and a list's hypothesis by the sum over all.
-
-    Both engines compose with the machine: it has no failure arcs, so OpenFst does this well.
-    """
+    """Scores a path by its best segmentation into phrases, and a list's hypothesis by the sum over all."""
 
     def __init__(self, path: PathLike) -> None:
         self.bigram = PhraseBigram(path)
@@ -43,7 +41,9 @@ class SegmentationModel(TokenModel):
         table = self._table(expansion.grams, spelling.tokens)
         assert table.inputs is not None
         table.label, table.inputs = table.inputs, None
-        return compose_tokens(spelling, to_pynini(table), name, best_only=not is_list)
+        if is_list or context.is_literal:
+            return compose_tokens(spelling, to_pynini(table), name, best_only=not is_list)
+        return best_ways(spelling.lattice, numbered_product(spelling.as_tokens, to_pynini(table)), name)
 
     def machine(self, spelling: Spelling, context: Context) -> "pynini.Fst":
         """The transducer from words to phrases, composed with the phrase bigram."""
@@ -64,38 +64,45 @@ class SegmentationModel(TokenModel):
         return [" ".join(lattice.words[w] for w in grams.labels(node)) for node in best.label if node > END]
 
     def _table(self, grams: Grams, tokens: list[str]) -> ArcTable:
-        """A chain of states for each phrase, entered on its first word from each phrase that can precede it."""
-        nodes, ids, spelled = self._phrases(grams, tokens)
-        length = grams.order[nodes]
-        chain = starts_of(length) + 1
-        first, last, ends = spelled[:, 0], grams.word[nodes], chain[1:] - 1
-        # Two phrases can be neighbours only if the lattice has the bigram across their joint.
-        joints = grams.levels[1]
-        before, joint = _matching(last, grams.prefix[joints], len(tokens))
-        after, pair = _matching(first, grams.word[joints][joint], len(tokens))
-        before = before[pair]
-        inner, place = np.repeat(np.arange(len(nodes)), length - 1), ranges(np.ones_like(length), length - 1)
-        begin, end, states = BEGIN - 1, END - 1, int(chain[-1])
-        source, target, inputs, label = joined_columns(
-            [[0, ends[end]], ends[before], chain[inner] + place - 1],
-            [[ends[begin], states], chain[after], chain[inner] + place],
-            [[BEGIN, 0], first[after], spelled[inner, place]],
-            [[BEGIN, 0], nodes[after], 0 * inner],
-        )
-        cost = np.concatenate([[0, 0], -self.bigram.log_probabilities(ids[before], ids[after]), 0 * inner])
-        return ArcTable(states, 0, source, target, label, cost, inputs)
+        """A state after each phrase, and one for each unfinished phrase after each that can precede it.
 
-    def _phrases(self, grams: Grams, tokens: list[str]) -> tuple[Ints, Ints, Ints]:
-        """The lattice's n-grams that are phrases, words first: their nodes, the model's ids, and their labels."""
+        A phrase is output, and paid for, on its last word. State 0 is the start, and `1 + n` follows `nodes[n]`.
+        """
+        nodes, ids, first = self._prefixes(grams, tokens)
+        is_phrase, is_open = (ids != NO_PHRASE) | (grams.order[nodes] == 1), np.isin(nodes, grams.prefix[nodes])
+        # Two phrases can be neighbours only if the lattice has the bigram across their joint.
+        joints, phrases = grams.levels[1], np.flatnonzero(is_phrase)
+        before, joint = _matching(grams.word[nodes[phrases]], grams.prefix[joints], len(tokens))
+        after, pair = _matching(first, grams.word[joints][joint], len(tokens))
+        before, node = phrases[before[pair]], nodes[after]
+        opening, closing = np.flatnonzero(is_open[after]), np.flatnonzero(is_phrase[after])
+        inner = np.sort(before[opening] << 32 | node[opening])
+
+        def state_of(before: Longs, node: Ints) -> Longs:
+            return np.where(node > 0, 1 + len(nodes) + inner.searchsorted(before << 32 | node), 1 + before)
+
+        origin, word, states = state_of(before, grams.prefix[node]), grams.word[node], 1 + len(nodes) + len(inner)
+        source, target, inputs, label = joined_columns(
+            [[0, END], origin[opening], origin[closing]],
+            [[BEGIN, states], state_of(before[opening], node[opening]), 1 + after[closing]],
+            [[BEGIN, 0], word[opening], word[closing]],
+            [[BEGIN, 0], 0 * opening, node[closing]],
+        )
+        scores = self.bigram.log_probabilities(ids[before[closing]], ids[after[closing]])
+        return ArcTable(states, 0, source, target, label, np.append(np.zeros(2 + len(opening)), -scores), inputs)
+
+    def _prefixes(self, grams: Grams, tokens: list[str]) -> tuple[Ints, Ints, Ints]:
+        """The lattice's n-grams that are or begin phrases, words first: their nodes, phrase ids and first words."""
         found, _ = self.bigram.find(grams, tokens)
-        ids, spelled = np.zeros(len(grams), np.int32), np.zeros((len(grams), self._order), np.int32)
+        ids, first = np.zeros(len(grams), np.int32), grams.word.copy()
         for level, nodes in enumerate(grams.levels[: self.bigram.order], 1):
             ids[nodes] = self.bigram.phrase_ids(level, found[nodes])
-            spelled[nodes] = spelled[grams.prefix[nodes]]
-            spelled[nodes, level - 1] = grams.word[nodes]
-        is_inside = (spelled[:, 0] != BEGIN) & (grams.word != END)
-        chosen = np.flatnonzero((grams.order == 1) | (is_inside & (ids != NO_PHRASE))).astype(np.int32)
-        return chosen, ids[chosen], spelled[chosen]
+            first[nodes] = first[grams.prefix[nodes]] if level > 1 else first[nodes]
+        is_used = (grams.order == 1) | ((first != BEGIN) & (grams.word != END) & (ids != NO_PHRASE))
+        for nodes in grams.levels[:0:-1]:
+            is_used[grams.prefix[nodes[is_used[nodes]]]] = True
+        chosen = np.flatnonzero(is_used).astype(np.int32)
+        return chosen, ids[chosen], first[chosen]
 
 
 def _matching(keys: Ints, wanted: Ints, size: int) -> tuple[Ints, Ints]:
