@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,11 +11,14 @@ from wfstmt.combination.ballot import Ballot
 from wfstmt.indexing import starts_of
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.symbols import BEGIN, END, EPSILON
-from wfstmt.text.alignment import align_to_slots
+from wfstmt.text.alignment import align_each, align_to_slots
+from wfstmt.text.sequences import Sequences
 
 _OTHER_STYLE, _NEAR_SPELLING, _MARK_FOR_WORD, _STEM = 0.1, 0.45, 1.5, 4
 # A hypothesis this many times longer than the skeleton has run away, and only votes for its n-grams.
 _RUNAWAY = 4
+# A hypothesis longer than a sentence is aligned in pieces of at least so many words, cut inside runs of matches.
+_LONGEST_SENTENCE, _PIECE, _RUN = 150, 30, 4
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,8 @@ class Network:
                 places[row] = places[twin]
             elif row != skeleton and 0 < len(words) <= _RUNAWAY * len(sentences[skeleton]) + 10:
                 skips = np.maximum((places[done] >= 0).mean(axis=0), 0.1)
-                found = align_to_slots(costs[:, words], skips, match_below=0.5)
-                slots = found.slots[found.order]
+                cuts = _cuts(words, sentences[skeleton], places[skeleton])
+                order, slots = _aligned(words, costs, skips, cuts)
                 is_new = slots < 0
                 # A word between slots opens a new one just before the next slot that its hypothesis uses.
                 following = np.minimum.accumulate(np.where(is_new, len(costs), slots)[::-1])[::-1]
@@ -50,8 +54,8 @@ class Network:
                 if is_new.any():
                     places = np.insert(places, following[is_new], -1, axis=1)
                     costs = np.insert(costs, following[is_new], _MARK_FOR_WORD, axis=0)
-                places[row, columns] = found.order
-                costs[columns] = np.minimum(costs[columns], distance[words[found.order]])
+                places[row, columns] = order
+                costs[columns] = np.minimum(costs[columns], distance[words[order]])
                 done.append(row)
         words = np.append(sentences.symbols, np.int32(EPSILON))
         return cls(ballot, skeleton, words[np.where(places >= 0, places + sentences.starts[:-1, None], -1)], places)
@@ -80,6 +84,28 @@ class Network:
         source = np.concatenate([[0], np.repeat(np.arange(size), np.diff(starts)) + 1, [size + 1]], dtype=np.int32)
         label = np.concatenate([[BEGIN], words, [END]], dtype=np.int32)
         return Lattice.assemble(source, source + 1, label, self.ballot.words, cost=np.pad(cost, 1))
+
+
+def _cuts(words: Ints, skeleton: Ints, skeleton_places: Ints) -> list[tuple[int, int]]:
+    """The word and the slot at which each piece starts, and where the last one ends."""
+    cuts = [(0, 0)]
+    if len(words) > _LONGEST_SENTENCE:
+        found = align_each(words, Sequences(skeleton, np.array([0, len(skeleton)])))
+        slot_of = np.flatnonzero(skeleton_places >= 0)
+        in_run = np.convolve(found.paired[0] == words, np.ones(_RUN), "same") == _RUN
+        for word in np.flatnonzero(in_run).tolist():
+            cuts += [(word, int(slot_of[found.slots[0, word]]))] * (word >= cuts[-1][0] + _PIECE)
+    return [*cuts, (len(words), len(skeleton_places))]
+
+
+def _aligned(words: Ints, costs: Floats, skips: Floats, cuts: list[tuple[int, int]]) -> tuple[Ints, Ints]:
+    """The words' positions after the shifts, and in that order, their slots or -1."""
+    orders, slots = [], []
+    for (first, low), (stop, high) in pairwise(cuts):
+        found = align_to_slots(costs[low:high, words[first:stop]], skips[low:high], match_below=0.5)
+        orders.append(first + found.order)
+        slots.append(np.where(found.slots < 0, -1, low + found.slots)[found.order])
+    return np.concatenate(orders), np.concatenate(slots)
 
 
 def _word_distances(ballot: Ballot) -> Floats:
