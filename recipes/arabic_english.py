@@ -5,7 +5,7 @@ python -m recipes.arabic_english DATA WORK
 
 import io
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import click
@@ -13,7 +13,7 @@ import click
 import wfstmt
 from grammars import arabic
 from recipes import ladder
-from recipes.experiment import SPLITS, Experiment, Pair, command, english, tokens
+from recipes.experiment import Experiment, Pair, command, english, tokens
 from wfstmt.cli.tables import print_table
 from wfstmt.files import read_lines
 from wfstmt.lattice.symbols import escape
@@ -32,16 +32,12 @@ def run(experiment: Experiment) -> None:
     def segmenter(name: str) -> Callable[[str], str]:
         return _unsupervised(training_text()) if name == "pieces" else arabic.Segmenter(name, training_text())
 
-    def prepare(name: str) -> tuple[Path, Pair]:
-        def segmented(split: str) -> Callable[[], list[str]]:
-            return lambda: [segmenter(name)(tokens(arabic.normalize(line))) for line in experiment.sources(split)]
+    def segmented(name: str, line: str) -> str:
+        return segmenter(name)(tokens(arabic.normalize(line)))
 
-        text = experiment.text(f"{name}/train.ar", lambda: map(segmenter(name), training_text()))
-        return text, {split: experiment.text(f"{name}/source.{split}", segmented(split)) for split in SPLITS}
-
-    texts = {name: prepare(name) for name in SEGMENTATIONS}
+    texts = {name: experiment.segmented(name, partial(segmented, name)) for name in SEGMENTATIONS}
     systems = {
-        name: ladder.climb(experiment, name, ladder.train(experiment, name, text, experiment.target), sources)
+        name: ladder.climb(experiment, name, ladder.train(experiment, name, text, experiment.target), sources, "hiero")
         for name, (text, sources) in texts.items()
     }
     for name, system in systems.items():
@@ -88,7 +84,7 @@ def _early_fusion(experiment: Experiment, texts: dict[str, tuple[Path, Pair]]) -
         wfstmt.convert([_source_lattice(lines) for lines in versions], "plf", output=path)
 
     sources = experiment.each_split("early/source", write_lattices)
-    return ladder.climb(experiment, "early", ladder.train(experiment, "early", source, target), sources)
+    return ladder.climb(experiment, "early", ladder.train(experiment, "early", source, target), sources, "hiero")
 
 
 def _source_lattice(lines: tuple[str, ...]) -> wfstmt.Lattice:

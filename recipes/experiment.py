@@ -76,6 +76,15 @@ class Experiment:
     def sources(self, split: str) -> list[str]:
         return list(read_lines(self.split_folder(split) / "source.txt"))
 
+    def segmented(self, name: str, segment: Callable[[str], str]) -> tuple[Path, Pair]:
+        """The training text's source side and each split's source, as one system reads them."""
+
+        def source(split: str) -> Path:
+            return self.text(f"{name}/source.{split}", lambda: map(segment, self.sources(split)))
+
+        text = self.text(f"{name}/train.{self.language}", lambda: map(segment, self.parallel(self.language)))
+        return text, {split: source(split) for split in SPLITS}
+
     def references(self, split: str) -> list[Path]:
         return sorted(self.split_folder(split).glob("reference*.txt"))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from recipes.experiment import Experiment, Pair
 
 _METHODS = ("rover", "conmbr", "nbest", "lmbr", "network")
 # In nats of the language models. Keeping each path's best segmentation is slow on wider lattices.
-_SEGMENTATION_BEAM = 7
+_SEGMENTATION_BEAM = 8
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def train(experiment: Experiment, name: str, source: Path, target: Path) -> Path
     return experiment.step(f"{name}/model", lambda path: wfstmt.train_translator(source, target, path, tokenized=True))
 
 
-def climb(experiment: Experiment, name: str, model: Path, sources: Pair, system: str = "phrase") -> System:
+def climb(experiment: Experiment, name: str, model: Path, sources: Pair, system: str) -> System:
     """Each rung is tuned on the tuning split's lattices from the rung before."""
     lm, psm = experiment.english_models
     outputs, inputs = {}, sources
@@ -40,12 +41,13 @@ def climb(experiment: Experiment, name: str, model: Path, sources: Pair, system:
         ("+MBR", wfstmt.tune_mbr, wfstmt.decode_mbr, {}),
     ]
     for rung, tune, apply, arguments in rungs:
+        tuning = partial(tune, optimizer="expected") if tune is wfstmt.tune_rescore else tune
         if "psm" in arguments:
             weights = wfstmt.Weights.read(experiment.work / f"{name}/5-gram.toml").features
             arguments["prune"] = _SEGMENTATION_BEAM * (abs(weights.get("lm", 1.0)) + abs(weights.get("first.lm", 1.0)))
         stem = f"{name}/{rung.strip('+').replace(' ', '-').lower()}"
         outputs[rung], lattices = _tuned(
-            experiment, stem, tune, apply, inputs, bool(arguments), tokenized=True, **arguments
+            experiment, stem, tuning, apply, inputs, bool(arguments), tokenized=True, **arguments
         )
         inputs = lattices if arguments else inputs
     return System(outputs, inputs)
