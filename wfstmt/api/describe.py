@@ -80,11 +80,11 @@ def draw(
         lattice = segments[0]
     else:
         from wfstmt.combination.ballot import Ballot
-        from wfstmt.combination.voting import skeleton_networks
+        from wfstmt.combination.voting import Election
 
         ballot = Ballot([as_list(one, 10) for one in segments], [scale] * len(segments), Tokenizer(settings.tokenized))
         equal = np.full(len(segments), 1 / len(segments))
-        lattice, scale = skeleton_networks(ballot, equal, "mbr")[0].lattice(ballot.shares @ equal), 1.0
+        lattice, scale = Election(ballot).networks(equal)[0].lattice(ballot.shares @ equal), 1.0
     drawing = Drawing.of(lattice if prune is None else pruned(lattice, prune), scale)
     if settings.output:
         with whole_file(settings.output) as stream:

@@ -14,7 +14,8 @@ from wfstmt.api.mbr import MbrSettings
 from wfstmt.arrays import Floats
 from wfstmt.combination.agreement import Examples
 from wfstmt.combination.ballot import Ballot
-from wfstmt.combination.combiner import METHODS, Combiner
+from wfstmt.combination.combiner import METHODS
+from wfstmt.combination.voting import VOTING, Election, consensus
 from wfstmt.errors import DataError
 from wfstmt.formats.opening import Source
 from wfstmt.lattice.nbest import NBest
@@ -56,7 +57,7 @@ def tune_combine(
     if len(setup.job.positions) < FOLDS:
         raise DataError(f"cross-validation needs at least {FOLDS} segments")
     tuner = _Tuner(setup, judge)
-    found = {method: tuner.tune(method) for method in ([choices.method] if choices.method else METHODS)}
+    found = tuner.tune([choices.method] if choices.method else METHODS)
     best, names, sign = int(tuner.gains.argmax()), setup.combiner.redecoder.names, judge.metric.sign
     chosen = max(found, key=lambda method: found[method].held_out)
     outcome = found[chosen]
@@ -99,14 +100,12 @@ class _Tuner:
         )
         self.best_bleu: Floats = np.sum(bleu, axis=0)[:, [self.gains.argmax()]]
 
-    def tune(self, method: str) -> _Outcome:
-        return (
-            self._network()
-            if method == "network"
-            else self._mbr(method)
-            if method in ("nbest", "lmbr")
-            else self._voting(method)
-        )
+    def tune(self, methods: Sequence[str]) -> dict[str, _Outcome]:
+        found = self._voting([method for method in methods if method in VOTING])
+        for method in methods:
+            if method not in found:
+                found[method] = self._network() if method == "network" else self._mbr(method)
+        return {method: found[method] for method in methods}
 
     def replay(self, weights: Weights) -> float:
         """The score of `combine` on the tuning set with the finished weights."""
@@ -120,18 +119,21 @@ class _Tuner:
         weights = np.exp(sharpness * (self.gains - self.gains.max()))
         return weights / weights.sum()
 
-    def _with(self, method: str, **changes: Any) -> Combiner:
-        return replace(self.combiner, method=method, redecoder=replace(self.combiner.redecoder, **changes))
-
-    def _voting(self, method: str) -> _Outcome:
-        combiners = [self._with(method, weights=self._weights(sharpness)) for sharpness in _SHARPNESS]
+    def _voting(self, methods: Sequence[str]) -> dict[str, _Outcome]:
+        if not methods:
+            return {}
+        mixtures, skeleton = list(map(self._weights, _SHARPNESS)), self.combiner.redecoder.skeleton
 
         def outputs(segments: list[Segment]) -> list[str]:
-            ballot = self.combiner.ballot(self.setup.split(segments)[0])
-            return [one.vote(ballot)[0].text for one in combiners]
+            election = Election(self.combiner.ballot(self.setup.split(segments)[0]), skeleton)
+            winners = [consensus(election.lattice(weights)) for weights in mixtures]
+            return [election.text(method, *pair) for method in methods for pair in zip(mixtures, winners, strict=True)]
 
-        best, held_out = select(self.judge.try_all(outputs), self.judge.metric)
-        return _Outcome(held_out, {"method": method}, combiners[best].weights)
+        found = {}
+        for method, statistics in zip(methods, np.split(self.judge.try_all(outputs), len(methods), 1), strict=True):
+            best, held_out = select(statistics, self.judge.metric)
+            found[method] = _Outcome(held_out, {"method": method}, mixtures[best])
+        return found
 
     def _mbr(self, method: str) -> _Outcome:
         settings, size = self.setup.mbr, len(self.gains)
@@ -173,9 +175,9 @@ class _Tuner:
     def _network(self) -> _Outcome:
         setup, judge, options, totals = self.setup, self.judge, self.setup.job.options, self.best_bleu[:, 0]
         order_gains = ((totals[TOTALS] + 1) / (totals[MATCHES] + 1) / 4).tolist()
-        combiner = self._with(
-            "network", weights=self._weights(_NETWORK_SHARPNESS), order_gains=order_gains, word_gain=_WORD_GAIN
-        )
+        weights = self._weights(_NETWORK_SHARPNESS)
+        redecoder = replace(self.combiner.redecoder, weights=weights, order_gains=order_gains, word_gain=_WORD_GAIN)
+        combiner = replace(self.combiner, method="network", redecoder=redecoder)
 
         def gather(_: int, segments: list[Segment]) -> tuple[Ballot, Examples, str, list[str]]:
             (systems, source), lines = setup.split(segments), judge.references(segments)

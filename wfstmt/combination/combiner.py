@@ -10,11 +10,10 @@ from wfstmt.combination import explanation, voting
 from wfstmt.combination.ballot import Ballot
 from wfstmt.combination.network import Network
 from wfstmt.combination.redecoding import Redecoder
-from wfstmt.combination.surface import Writer
 from wfstmt.job import Result
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.nbest import NBest
-from wfstmt.lattice.segment import Segment, as_list, best_text
+from wfstmt.lattice.segment import Segment, as_lattice, as_list, best_text
 from wfstmt.lattice.symbols import END
 from wfstmt.mbr.decoder import MbrDecoder
 from wfstmt.options import Options
@@ -49,17 +48,19 @@ class Combiner:
         networks: list[Network] = []
         if self.method in ("nbest", "lmbr"):
             result = self.decoder.decode(position, systems, self.scales, self.weights)
-        elif self.method == "network":
+        elif self.method in voting.VOTING:
+            result, networks = self._vote(self.ballot(systems))
+        elif np.count_nonzero(self.weights) == 1:
+            alone = systems[int(self.weights.argmax())]
+            lattice = as_lattice(alone, Tokenizer(self.options.tokenized))
+            result = Result(best_text(alone), alone, {"network": lattice.fst} if self.options.save_fsts else {})
+        else:
             ballot, context = self.ballot(systems), Context(self.options, source)
             candidates, networks = self.candidates(ballot, self.redecoder.item_posteriors(ballot), context)
             chosen = self.weigh(candidates)
             result = Result(best_text(chosen), chosen, self._machines(networks), tallies=context.tallies)
-        else:
-            result, networks = self.vote(self.ballot(systems))
-        if np.count_nonzero(self.weights) == 1 and self.method == "network":
-            result.text = best_text(systems[int(self.weights.argmax())])
         if explain:
-            network, *_ = networks or voting.skeleton_networks(self.ballot(systems), self.weights, "mbr")
+            network, *_ = networks or voting.Election(self.ballot(systems)).networks(self.weights)
             result.records["explain"] = explanation.section(
                 position + 1, result.text, network, self.redecoder.names, self.weights
             )
@@ -86,17 +87,13 @@ class Combiner:
         weighed = Weights().weigh(candidates, untuned | dict(self.redecoder.features))
         return replace(weighed, cost=weighed.cost.round(9))
 
-    def vote(self, ballot: Ballot) -> tuple[Result, list[Network]]:
-        networks = voting.skeleton_networks(ballot, self.weights, self.redecoder.skeleton or "mbr")
-        lattice = voting.voted_lattice(networks, self.weights, ballot.lists)
+    def _vote(self, ballot: Ballot) -> tuple[Result, list[Network]]:
+        election = voting.Election(ballot, self.redecoder.skeleton)
+        lattice = election.lattice(self.weights)
         labels = _shortest_path(lattice) if self.options.engine == "fst" else voting.consensus(lattice)
-        if self.method == "conmbr":
-            text = ballot.texts[voting.closest_hypothesis(ballot, self.weights, labels)]
-        else:
-            text = Writer(ballot, np.argsort(-ballot.shares @ self.weights, kind="stable").astype(np.int32)).text(
-                labels
-            )
-        return Result(text, lattice, {"network": lattice.fst} if self.options.save_fsts else {}), networks
+        machines = {"network": lattice.fst} if self.options.save_fsts else {}
+        result = Result(election.text(self.method, self.weights, labels), lattice, machines)
+        return result, election.networks(self.weights)
 
     def _machines(self, networks: Sequence[Network]) -> dict[str, object]:
         if not self.options.save_fsts:

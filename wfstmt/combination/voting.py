@@ -1,6 +1,7 @@
 """ROVER (Fiscus 1997): the word with the most votes in each slot. And ConMBR, which keeps to whole sentences."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from wfstmt.arrays import Floats, Ints
 from wfstmt.combination.ballot import Ballot
 from wfstmt.combination.network import Network
+from wfstmt.combination.surface import Writer
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.nbest import NBest
 from wfstmt.lattice.paths import best_path
@@ -15,6 +17,7 @@ from wfstmt.lattice.symbols import END
 from wfstmt.lattice.union import union
 from wfstmt.text.alignment import align_each
 
+VOTING = ("rover", "conmbr")
 SKELETONS = ("mbr", "cost", "several", "all")
 # How much of a vote depends on the word's confidence, and the confidence of no word.
 _CONFIDENCE_SHARE, _EMPTY_CONFIDENCE = 0.5, 0.7
@@ -28,12 +31,30 @@ def choose_skeletons(ballot: Ballot, mass: Floats, merit: Floats, choice: str) -
     return [row for at, row in enumerate(chosen) if all(ballot.texts[row] != ballot.texts[r] for r in chosen[:at])]
 
 
-def skeleton_networks(ballot: Ballot, weights: Floats, choice: str) -> list[Network]:
-    """A hypothesis's merit is the expected F-measure of its n-grams against the others'."""
-    holds, mass = ballot.holds.astype(np.float64), ballot.shares @ weights
-    sizes = holds.sum(axis=1) + 1e-9
-    merit = ((holds @ holds.T + 1e-9) / np.add.outer(sizes, sizes)) @ mass
-    return [Network.build(ballot, row) for row in choose_skeletons(ballot, mass, merit, choice)]
+class Election:
+    """One ballot's votes under any weights for the systems. Each skeleton's network is built once."""
+
+    def __init__(self, ballot: Ballot, skeleton: str | None = None) -> None:
+        self.ballot, self._choice = ballot, skeleton or "mbr"
+        self._network = cache(partial(Network.build, ballot))
+        holds = ballot.holds.astype(np.float64)
+        sizes = holds.sum(axis=1) + 1e-9
+        self._likeness = (holds @ holds.T + 1e-9) / np.add.outer(sizes, sizes)
+
+    def networks(self, weights: Floats) -> list[Network]:
+        """A skeleton's merit is the expected F-measure of its n-grams against the others'."""
+        mass = self.ballot.shares @ weights
+        return list(map(self._network, choose_skeletons(self.ballot, mass, self._likeness @ mass, self._choice)))
+
+    def lattice(self, weights: Floats) -> Lattice:
+        return voted_lattice(self.networks(weights), weights, self.ballot.lists)
+
+    def text(self, method: str, weights: Floats, labels: Ints) -> str:
+        """The winning words. For ConMBR (Sim et al. 2007), the hypothesis fewest edits away, then the weightiest."""
+        ballot, mass = self.ballot, self.ballot.shares @ weights
+        if method == "conmbr":
+            return ballot.texts[np.lexsort((-mass, align_each(labels, ballot.sentences).distances))[0]]
+        return Writer(ballot, np.argsort(-mass, kind="stable").astype(np.int32)).text(labels)
 
 
 def voted_lattice(networks: Sequence[Network], weights: Floats, lists: Sequence[NBest]) -> Lattice:
@@ -50,11 +71,6 @@ def voted_lattice(networks: Sequence[Network], weights: Floats, lists: Sequence[
 def consensus(lattice: Lattice) -> Ints:
     labels = lattice.label[best_path(lattice, lattice.cost)]
     return labels[labels > END]
-
-
-def closest_hypothesis(ballot: Ballot, weights: Floats, labels: Ints) -> int:
-    """ConMBR (Sim et al. 2007): the fewest edits from the consensus; of equals, the weightiest."""
-    return int(np.lexsort((-(ballot.shares @ weights), align_each(labels, ballot.sentences).distances))[0])
 
 
 def _confidences(ballot: Ballot, lists: Sequence[NBest]) -> Floats | None:

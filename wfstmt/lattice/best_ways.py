@@ -31,7 +31,10 @@ def best_ways(lattice: Lattice, product: ArcTable, name: str) -> Lattice | None:
     subsets = np.empty(space, np.int32), np.empty(space), np.zeros(room + 2, np.int64)
     subsets[0][0], subsets[1][0] = product.start, 0.0
     count = _determinize(lattice.source, lattice.target, *ways, product.states, *subsets, arcs, cost)
-    return None if count < 0 else _minimized(lattice, *arcs[:, :count], cost[:count], name)
+    if count < 0:
+        return None
+    source, target, row = arcs[:, :count]
+    return _minimized(lattice, source, target, row, cost[:count], name)
 
 
 def _minimized(lattice: Lattice, source: Ints, target: Ints, row: Ints, cost: Floats, name: str) -> Lattice:
@@ -65,7 +68,7 @@ def _determinize(
     states `members[ends[s] : ends[s + 1]]`, each with the cost that it has yet to pay in `residues`.
     """
     firsts, owed, place_of = np.zeros(target[-1] + 2, np.int64), np.full(size, np.inf), np.zeros(size, np.int64)
-    known, count, states = {np.int64(0): np.int64(0)}, 0, 1
+    known, count, states = {0: 0}, 0, 1
     firsts[1] = ends[1] = 1
     for row in range(len(source)):
         for state in range(firsts[source[row]], firsts[source[row] + 1]):
@@ -112,7 +115,7 @@ def _push(source: Ints, target: Ints, row: Ints, cost: Floats, rest: Floats, fut
 @kernel
 def _mixed(number: int, other: int, cost: float) -> int:
     """A hash that can be added to others."""
-    key = np.int64(number) + 1
-    for part in (np.int64(other), np.int64(np.floor(cost * _GRAIN + 0.5)), np.int64(0)):
+    key = number + 1
+    for part in (other, round(cost * _GRAIN), 0):
         key = (key ^ (key >> 29)) * 0x2545F4914F6CDD1D + part
     return key ^ (key >> 32)

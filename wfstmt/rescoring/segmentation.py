@@ -72,9 +72,9 @@ class SegmentationModel(TokenModel):
         is_phrase, is_open = (ids != NO_PHRASE) | (grams.order[nodes] == 1), np.isin(nodes, grams.prefix[nodes])
         # Two phrases can be neighbours only if the lattice has the bigram across their joint.
         joints, phrases = grams.levels[1], np.flatnonzero(is_phrase)
-        before, joint = _matching(grams.word[nodes[phrases]], grams.prefix[joints], len(tokens))
+        ending, joint = _matching(grams.word[nodes[phrases]], grams.prefix[joints], len(tokens))
         after, pair = _matching(first, grams.word[joints][joint], len(tokens))
-        before, node = phrases[before[pair]], nodes[after]
+        before, node = phrases[ending[pair]], nodes[after]
         opening, closing = np.flatnonzero(is_open[after]), np.flatnonzero(is_phrase[after])
         inner = np.sort(before[opening] << 32 | node[opening])
 

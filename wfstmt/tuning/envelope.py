@@ -67,16 +67,19 @@ def _find(
         lines[0, 0], lines[0, 1], lines[0, 2], bounds[0], bounds[1], size = 0.0, 0.0, -np.inf, 0, 1, 1
         arc, state = firsts[graph], 0
         while arc < firsts[graph + 1]:
-            state, first, top = target[arc], size, size
+            state, first = target[arc], size
             while arc < firsts[graph + 1] and target[arc] == state:
-                if 2 * (top + bounds[source[arc] + 1] - bounds[source[arc]]) >= len(lines):
+                low, high = bounds[source[arc]], bounds[source[arc] + 1]
+                if 2 * size - first + high - low >= len(lines):
                     return -1
-                for line in range(bounds[source[arc]], bounds[source[arc] + 1]):
-                    lines[top, 0], lines[top, 1] = lines[line, 0] + slopes[arc], lines[line, 1] + scores[arc]
-                    lines[top, 2], links[top, 0], links[top, 1] = lines[line, 2], arc, line
-                    top += 1
+                if size > first:
+                    size = _merge(lines, links, first, size, low, high, arc, slopes[arc], scores[arc])
+                else:
+                    for line in range(low, high):
+                        lines[size, 0], lines[size, 1] = lines[line, 0] + slopes[arc], lines[line, 1] + scores[arc]
+                        lines[size, 2], links[size, 0], links[size, 1] = lines[line, 2], arc, line
+                        size += 1
                 arc += 1
-            size = top if links[first, 0] == links[top - 1, 0] else _wrap(lines, links, first, top)
             bounds[state + 1] = size
         for line in range(bounds[state], size):
             left[found], end = lines[line, 2], starts[found]
@@ -90,25 +93,33 @@ def _find(
 
 
 @kernel
-def _wrap(lines: Floats, links: Ints, first: int, stop: int) -> int:
-    """Keep only the envelope of these lines, by gift wrapping, and return where it ends. Ties go to the first."""
-    best, kept, crossing = first, stop, -np.inf
-    for line in range(first + 1, stop):
-        gap = lines[line, 0] - lines[best, 0]
-        if gap < -_PARALLEL or (gap <= _PARALLEL and lines[line, 1] > lines[best, 1]):
-            best = line
-    while best >= 0:
-        slope, score = lines[best, 0], lines[best, 1]
-        lines[kept, 0], lines[kept, 1], lines[kept, 2] = slope, score, crossing
-        links[kept, 0], links[kept, 1] = links[best, 0], links[best, 1]
-        best, kept, crossing = -1, kept + 1, np.inf
-        for line in range(first, stop):
-            if lines[line, 0] > slope + _PARALLEL:
-                meets = (score - lines[line, 1]) / (lines[line, 0] - slope)
-                if meets < crossing:
-                    best, crossing = line, meets
-    for offset in range(kept - stop):
-        for column in range(3):
-            lines[first + offset, column] = lines[stop + offset, column]
-        links[first + offset, 0], links[first + offset, 1] = links[stop + offset, 0], links[stop + offset, 1]
-    return first + kept - stop
+def _merge(
+    lines: Floats, links: Ints, first: int, stop: int, low: int, high: int, arc: int, tilt: float, lift: float
+) -> int:
+    """Merge the lines `low` up to `high`, extended by `arc`, into the envelope `first` up to `stop`.
+
+    Both are sorted by slope. Returns where the envelope now stops. Ties go to the lines that it had.
+    """
+    own, top = first, stop
+    while own < stop or low < high:
+        if low == high or (own < stop and lines[own, 0] <= lines[low, 0] + tilt + _PARALLEL):
+            slope, score, last, before = lines[own, 0], lines[own, 1], links[own, 0], links[own, 1]
+            own += 1
+        else:
+            slope, score, last, before = lines[low, 0] + tilt, lines[low, 1] + lift, arc, low
+            low += 1
+        left = -np.inf
+        while top > stop:
+            gap, behind = slope - lines[top - 1, 0], lines[top - 1, 1] - score
+            left = behind / gap if gap > _PARALLEL else np.inf if behind >= 0 else -np.inf
+            if left > lines[top - 1, 2]:
+                break
+            top, left = top - 1, -np.inf
+        if left < np.inf:
+            lines[top, 0], lines[top, 1], lines[top, 2], links[top, 0], links[top, 1] = slope, score, left, last, before
+            top += 1
+    for line in range(stop, top):
+        place = first + line - stop
+        lines[place, 0], lines[place, 1], lines[place, 2] = lines[line, 0], lines[line, 1], lines[line, 2]
+        links[place, 0], links[place, 1] = links[line, 0], links[line, 1]
+    return first + top - stop
