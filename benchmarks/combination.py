@@ -15,7 +15,8 @@ SETS = ("wmt21-zh-en", "wmt22-zh-en", "iwslt17-zh-en", "iwslt17-ar-en", "flores-
 
 
 def outputs(name: str, lm: Path) -> dict[str, list[str]]:
-    references, test = DATA / "systems" / name / "tune/reference.txt", systems(name, "test")
+    references = DATA / "systems" / name / "tune/reference.txt"
+    test = systems(name, "test")
     weights = wfstmt.tune_combine(systems(name, "tune"), references)
     ranked = [test[index] for index in np.argsort(weights.signature["scores"])[::-1]]
     found = {

@@ -29,10 +29,8 @@ def wide_lattice(arcs: int) -> wfstmt.Lattice:
     words = list(dict.fromkeys(" ".join(read_lines(systems("wmt21-zh-en", "test")[0])).split()))[:400]
     source = np.repeat(np.arange(1, 1 + 50 * width), 2)
     target = ((source - 1) // width + 1) * width + 1 + (source + np.arange(len(source)) % 2) % width
-    source, target = (
-        np.append(np.zeros(width), source),
-        np.append(np.arange(1, width + 1), np.minimum(target, 50 * width + 1)),
-    )
+    source = np.append(np.zeros(width), source)
+    target = np.append(np.arange(1, width + 1), np.minimum(target, 50 * width + 1))
     label = 3 + (target // width * 7 + rng.integers(0, 6, 50 * width + 2)[target]) % len(words)
     label[target > 50 * width] = 0
     columns = (column.astype(np.int32) for column in (source, target, label))
@@ -41,7 +39,8 @@ def wide_lattice(arcs: int) -> wfstmt.Lattice:
 
 def long_list() -> str:
     """10,000 distinct hypotheses for each of three segments, crossed from real ones."""
-    rng, lines = np.random.default_rng(0), [line.split() for line in read_lines(DATA / "nbest/recombined/n1000.txt.gz")]
+    rng = np.random.default_rng(0)
+    lines = [line.split() for line in read_lines(DATA / "nbest/recombined/n1000.txt.gz")]
     rows = []
     for segment in range(3):
         pairs = 1000 * segment + rng.integers(1000, size=(60_000, 2))
@@ -56,7 +55,9 @@ def long_list() -> str:
 
 def cases() -> Iterator[tuple[str, str]]:
     """Each command line, after any that makes its inputs."""
-    s, mono, news = SCRATCH, " ".join(map(str, MONOLINGUAL)), DATA / "systems/wmt22-zh-en"
+    s = SCRATCH
+    mono = " ".join(map(str, MONOLINGUAL))
+    news = DATA / "systems/wmt22-zh-en"
     tune, test, many = (
         " ".join(map(str, systems(*one)))
         for one in (("wmt22-zh-en", "tune"), ("wmt22-zh-en", "test"), ("wmt21-en-zh", "test"))

@@ -29,12 +29,11 @@ def wmt22() -> Iterator[list[str]]:
     wfstmt.train_model1(*sides, SCRATCH / "model1", lowercase=True)
 
     def task(split: str, classifier: str) -> dict[str, Any]:
-        evidence, folder = (
-            {file.stem: tokens(file) for file in systems("wmt22-zh-en", split)},
-            DATA / "systems/wmt22-zh-en" / split,
-        )
+        evidence = {file.stem: tokens(file) for file in systems("wmt22-zh-en", split)}
+        folder = DATA / "systems/wmt22-zh-en" / split
         model1 = {"model1": SCRATCH / "model1", "source": folder / "source.txt"} if classifier == "bayes" else {}
-        hypothesis, references = evidence.pop("Online-B"), tokens(folder / "reference.txt")
+        hypothesis = evidence.pop("Online-B")
+        references = tokens(folder / "reference.txt")
         return {"hypothesis": hypothesis, "evidence": evidence, "references": references, "tokenized": True, **model1}
 
     for tagging in TAGGINGS:

@@ -20,10 +20,13 @@ def row(work: str, small: Usage, large: Usage) -> list[str]:
 
 def varied_corpus() -> Iterator[str]:
     """The monolingual text, and nine copies in which a fifth of the words trade places, so that n-grams are new."""
-    lines, rng = [line.split() for file in MONOLINGUAL for line in read_lines(file)], np.random.default_rng(0)
-    words, ends = np.array([word for line in lines for word in line], object), np.cumsum(list(map(len, lines))).tolist()
+    lines = [line.split() for file in MONOLINGUAL for line in read_lines(file)]
+    rng = np.random.default_rng(0)
+    words = np.array([word for line in lines for word in line], object)
+    ends = np.cumsum(list(map(len, lines))).tolist()
     for copy in range(10):
-        varied, chosen = words.copy(), np.flatnonzero(rng.random(len(words)) < 0.2 * (copy > 0))
+        varied = words.copy()
+        chosen = np.flatnonzero(rng.random(len(words)) < 0.2 * (copy > 0))
         varied[chosen] = words[rng.permutation(chosen)]
         yield from (" ".join(varied[first:stop]) for first, stop in zip([0, *ends], ends, strict=False))
 
@@ -46,10 +49,8 @@ def rows() -> Iterator[list[str]]:
         wfstmt.convert(wide_lattice(arcs), "fst", output=SCRATCH / f"wide{arcs}")
     yield row("`mbr`, a lattice of 500,000 arcs", command("mbr", "wide500000"), command("mbr", "wide5000000"))
     counting = ["train", "lm", "--tokenized", "--memory", "1G", "--jobs", 1, "-o"]
-    small, large = (
-        command(*counting, "small", *MONOLINGUAL),
-        command(*counting, "large", write("corpus", varied_corpus())),
-    )
+    small = command(*counting, "small", *MONOLINGUAL)
+    large = command(*counting, "large", write("corpus", varied_corpus()))
     described = wfstmt.describe(SCRATCH / "large")
     sizes = f"{sum(described['ngrams']) / 1e6:.0f}M n-grams, {described['megabytes']:.0f} MB"
     yield row(f"`train lm --memory 1G`, 9.5M words (at ten times, {sizes})", small, large)

@@ -88,13 +88,12 @@ def live() -> Iterator[list[str]]:
         len(lists) * 1e6 / cpu_seconds(lambda: fastchrf.aggregate_chrf(lists, lists), 1),
     )
     for name, peer, size in (("bleu", sacrebleu.BLEU(effective_order=True), 20), ("ter", sacrebleu.TER(), 6)):
-        pairs, began = (
-            [pair for one in lists for pair in product(one[:size], one[size : 2 * size])],
-            time.process_time(),
-        )
+        pairs = [pair for one in lists for pair in product(one[:size], one[size : 2 * size])]
+        began = time.process_time()
         for hypothesis, reference in pairs:
             peer.sentence_score(hypothesis, [reference])
-        theirs, some = len(pairs) / (time.process_time() - began), [list(dict.fromkeys(one))[:60] for one in lists]
+        theirs = len(pairs) / (time.process_time() - began)
+        some = [list(dict.fromkeys(one))[:60] for one in lists]
         if name == "bleu":
             yield row("Exact BLEU MBR, N = 1,000", rate(name), "sacrebleu", theirs)
         else:

@@ -20,7 +20,8 @@ def rule() -> pynini.Fst:
     """Numbers below 10,000, percentages, years read digit by digit, months and days."""
     with pynini.default_token_type("utf8"):
         digit = pynini.string_map(zip(_DIGITS, "123456789", strict=True))
-        read_out, leading = (digit | pynini.cross(pynini.union("零", "〇"), "0"), digit | pynini.cross("两", "2"))
+        read_out = digit | pynini.cross(pynini.union("零", "〇"), "0")
+        leading = digit | pynini.cross("两", "2")
         zero, gap = pynutil.insert("0"), pynini.cross("零", "0")
         tens = (digit | pynutil.insert("1")) + pynutil.delete("十") + (digit | zero)
         hundreds = leading + pynutil.delete("百") + (tens | gap + digit | zero**2)

@@ -43,7 +43,8 @@ class Experiment:
 
     def step(self, name: str, make: Callable[[Path], Any]) -> Path:
         """The file or folder `name`, made unless an earlier run finished it."""
-        path, done = self.work / name, self.work / "done" / name.replace("/", "-")
+        path = self.work / name
+        done = self.work / "done" / name.replace("/", "-")
         if not done.exists():
             began = time.monotonic()
             for folder in (path.parent, done.parent):

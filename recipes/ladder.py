@@ -104,10 +104,8 @@ def _tuned(
     **arguments: Any,
 ) -> tuple[Pair, Pair]:
     """Tune on one split and apply to both. Returns the outputs, and where the lattices are if they are kept."""
-    references, lattices = (
-        experiment.references("tune"),
-        {s: experiment.work / f"{stem}.{s}.lattices" for s in inputs},
-    )
+    references = experiment.references("tune")
+    lattices = {s: experiment.work / f"{stem}.{s}.lattices" for s in inputs}
     weights = experiment.step(
         f"{stem}.toml",
         lambda path: tune(inputs["tune"], references=references, lowercase=lowercase, output=path, **arguments),

@@ -85,10 +85,8 @@ def seeds(folder):
 
 def mutated(data, rng):
     for _ in range(rng.randint(1, 3)):
-        at, piece = (
-            rng.randrange(len(data) + 1),
-            rng.choice([*PIECES, b"", rng.randbytes(1), data[rng.randrange(len(data) + 1) :][:20]]),
-        )
+        at = rng.randrange(len(data) + 1)
+        piece = rng.choice([*PIECES, b"", rng.randbytes(1), data[rng.randrange(len(data) + 1) :][:20]])
         data = data[:at] + piece + data[at + rng.choice([0, 1, len(piece), len(piece), 9, 10**6]) :]
     return data
 

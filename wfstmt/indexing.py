@@ -11,14 +11,16 @@ from wfstmt.kernel import kernel
 
 def group_by(keys: Ints, size: int) -> tuple[Ints, Longs]:
     """The stable order that sorts `keys`, all below `size`, and where each key's run starts in it."""
-    order, starts = np.empty(len(keys), np.int32), np.zeros(size + 2, np.int64)
+    order = np.empty(len(keys), np.int32)
+    starts = np.zeros(size + 2, np.int64)
     _counting_sort(np.ascontiguousarray(keys, np.int32), order, starts)
     return order, starts[:-1]
 
 
 def number_keys(keys: Longs | Ints) -> tuple[Ints, Longs]:
     """Number the distinct keys in order of appearance: each key's number, and the key of each number."""
-    numbers, distinct = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
+    numbers = np.empty(len(keys), np.int32)
+    distinct = np.empty(len(keys), np.int64)
     keys, size = np.ascontiguousarray(keys, np.int64), 1 << min(len(keys).bit_length() + 1, 15)
     while (count := _number(keys, np.zeros(size, np.int32), numbers, distinct)) < 0:
         size = min(16 * size, 2 << len(keys).bit_length())

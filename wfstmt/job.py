@@ -97,7 +97,8 @@ class Job:
 
         `weights` go in the manifest of the lattices. `instead` is the line for a bad segment, if not a translation.
         """
-        options, wanted = self.options, {name: side for name, side in (sides or {}).items() if side.path}
+        options = self.options
+        wanted = {name: side for name, side in (sides or {}).items() if side.path}
         self.protect_inputs(*(side.path for side in wanted.values()))
         lines, failed = [], []
         with ExitStack() as stack:

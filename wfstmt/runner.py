@@ -85,7 +85,8 @@ def _processes(function: Callable[[Any], Any], options: Options) -> Iterator[tup
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-    workers, context = worker_count(options), multiprocessing.get_context("fork")
+    workers = worker_count(options)
+    context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(function,))
     try:
         yield lambda batch: pool.submit(_run_inherited, batch), workers

@@ -64,7 +64,8 @@ class Weights:
             check_version(content.pop("version", FORMAT_VERSION), FORMAT_VERSION)
             if not all(isinstance(table, dict) for table in content.values()):
                 raise DataError("weights belong under a line that reads [weights]")
-            features, signature = _flattened(content.pop("weights", {})), content.pop("signature", {})
+            features = _flattened(content.pop("weights", {}))
+            signature = content.pop("signature", {})
             return cls(features, {}, content, signature)
 
     def write(self, path: PathLike) -> None:
@@ -114,7 +115,9 @@ class Weights:
         """The segment with costs made from its features."""
         if not self.given and not defaults and segment.scored:
             return segment
-        weights, columns, cost = self.resolve(segment, defaults), segment.columns, np.zeros(len(segment.cost))
+        weights = self.resolve(segment, defaults)
+        columns = segment.columns
+        cost = np.zeros(len(segment.cost))
         for name, weight in weights.items():
             if weight:
                 cost -= weight * columns[name]
@@ -170,7 +173,8 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
 
 def _decoder_weights(lines: list[str]) -> dict[str, float]:
     groups: dict[str, list[float]] = {}
-    previous, first = "", lines.index("[weight]") + 1 if "[weight]" in lines else 0
+    previous = ""
+    first = lines.index("[weight]") + 1 if "[weight]" in lines else 0
     for number, line in enumerate(lines[first:], first + 1):
         if first and line.startswith("["):
             break

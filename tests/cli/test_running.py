@@ -48,10 +48,8 @@ def test_a_dead_worker_is_a_clear_error(eager):
 
 def test_a_killed_run_resumes_and_a_changed_one_starts_again(here, cli):
     Path("many.plf").write_text(Path("lattices.plf").read_text() * 150)
-    process, journal = (
-        subprocess.Popen([*COMMAND, "mbr", "many.plf", "--lattices", "out", "-o", "lines"]),
-        Path("out/journal.jsonl"),
-    )
+    process = subprocess.Popen([*COMMAND, "mbr", "many.plf", "--lattices", "out", "-o", "lines"])
+    journal = Path("out/journal.jsonl")
     while process.poll() is None and not (journal.exists() and journal.stat().st_size):
         time.sleep(0.002)
     process.kill()

@@ -109,11 +109,13 @@ class Setup:
     @classmethod
     def of(cls, systems: Systems, choices: Choices, arguments: dict[str, Any], after: Sequence[Input] = ()) -> "Setup":
         mbr, options = take_arguments(MbrSettings, arguments)
-        weights, inputs = Weights.from_options(options), open_systems(systems, options)
+        weights = Weights.from_options(options)
+        inputs = open_systems(systems, options)
         if stored := weights.settings.get("combine"):
             inputs = in_stored_order(inputs, stored.get("systems", []))
             options = replace(options, tokenized=bool(stored.get("tokenized", options.tokenized)))
-        names, models = [one.name for one in inputs], Models(choices.lm, model1=choices.model1)
+        names = [one.name for one in inputs]
+        models = Models(choices.lm, model1=choices.model1)
         sources = open_source(choices.source, choices.model1, options)
         job = Job(
             [*inputs, *sources, *after], options, models.files, [*vars(mbr).values(), replace(choices, source=None)]
@@ -135,11 +137,9 @@ def make_combiner(
     job: Job, names: Sequence[str], weights: Weights, choices: Choices, mbr: MbrSettings, models: Mapping[str, Any]
 ) -> tuple[Combiner, Weights]:
     """The combiner, and the weights that are left for the inputs' own features."""
-    stored, mbr, typed = (
-        weights.settings.get("combine", {}),
-        mbr.over(weights.settings.get("mbr", {})),
-        dict(weights.typed),
-    )
+    stored = weights.settings.get("combine", {})
+    mbr = mbr.over(weights.settings.get("mbr", {}))
+    typed = dict(weights.typed)
     firsts = (one for index in range(len(names)) for one in islice(job.readable(index), 1))
     have_alternatives = job.positions and not models and all(len(one.cost) > 1 for one in firsts)
     method = choices.method or stored.get("method") or ("lmbr" if have_alternatives else "network")
@@ -183,7 +183,8 @@ def _redecoder(
     )
     if votes.min() < 0 or not votes.any():
         raise UsageError("the systems' weights must not be negative, nor all 0")
-    is_retyped, learned = any(name in typed for name in names), stored.get("network", {})
+    is_retyped = any(name in typed for name in names)
+    learned = stored.get("network", {})
     if learned and is_retyped:
         raise UsageError("the weights file has learned how to trust each system; give it or systems' weights, not both")
     known = [

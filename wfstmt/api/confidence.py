@@ -124,7 +124,9 @@ def evaluate_confidence(
     labels = _Labels(references, tags, tagging or (trained.settings["tagging"] if trained else "per"))
     task = _Task(hypothesis, evidence, arguments, trained, labels, [model])
     task.job.protect_inputs(roc)
-    examples, names, seed = task.examples(), task.extractor.names, task.job.options.seed
+    examples = task.examples()
+    names = task.extractor.names
+    seed = task.job.options.seed
     untrained = np.concatenate([features.confidence for features, _ in examples])
     rows = {"posteriors, no model": held_against(examples, untrained, untrained >= 0.5)}
     if trained:
@@ -177,18 +179,19 @@ class _Task:
             _Evidence, arguments | {k: v for k, v in stored.items() if not arguments.get(k)}
         )
         check_positive(scale=given.scale, nbest=given.nbest)
-        systems, self.labels, self.given = open_systems(evidence, options), labels, given
+        systems = open_systems(evidence, options)
+        self.labels = labels
+        self.given = given
         if model:
             systems = in_stored_order(systems, model.settings["inputs"])
         label_inputs = labels.open(options) if labels else []
         self.label_count = len(label_inputs)
         inputs = [open_input(hypothesis, replace(options, candidates=None, format=None)), *systems]
         inputs += open_source(given.source, given.model1, options) + label_inputs
-        self.job, self.weights = (Job(inputs, options, [given.lm, given.model1, *files]), Weights.from_options(options))
-        lm, model1 = (
-            open_language_model(given.lm) if given.lm else None,
-            Model1(given.model1) if given.model1 else None,
-        )
+        self.job = Job(inputs, options, [given.lm, given.model1, *files])
+        self.weights = Weights.from_options(options)
+        lm = open_language_model(given.lm) if given.lm else None
+        model1 = Model1(given.model1) if given.model1 else None
         names = [one.name for one in systems]
         self.extractor = Extractor(names, Tokenizer(options.tokenized), given.nbest, lm, model1)
         self.settings = {"scale": given.scale, "nbest": given.nbest, "tokenized": options.tokenized, "inputs": names}
@@ -205,7 +208,8 @@ class _Task:
     def examples(self) -> list[Example]:
         def example(_: int, segments: list[Segment]) -> Example:
             assert self.labels is not None
-            features, lines = self.features(segments), list(map(best_text, segments[-self.label_count :]))
+            features = self.features(segments)
+            lines = list(map(best_text, segments[-self.label_count :]))
             if self.labels.tags:
                 return features, given_tags(lines[0], len(features.words))
             return features, tag(features.words, list(map(self.extractor.tokenizer.words, lines)), self.labels.tagging)

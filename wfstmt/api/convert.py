@@ -23,7 +23,8 @@ _LIST_SIZE = 100
 def read(input: Source, **options: Any) -> Iterator[Segment]:
     """Each segment of any input, as a `Lattice` or an `NBest`, under the weights if there are any."""
     settings = Options(**options)
-    job, weights = Job([open_input(input, settings)], settings), Weights.from_options(settings)
+    job = Job([open_input(input, settings)], settings)
+    weights = Weights.from_options(settings)
     return map(weights.weigh, job.readable()) if weights.given else job.readable()
 
 
@@ -40,11 +41,10 @@ def convert(input: Source, to: str, *, nbest: int | None = None, **options: Any)
     settings = Options(**options)
     if not settings.output or (to == "fst" and settings.output == STANDARD_STREAM):
         raise UsageError("name the output; for `fst`, it is a folder")
-    path, settings = (
-        settings.output,
-        replace(settings, output=None, lattices=settings.output if to == "fst" else None),
-    )
-    job, weights = Job([open_input(input, settings)], settings, settings=[nbest]), Weights.from_options(settings)
+    path = settings.output
+    settings = replace(settings, output=None, lattices=settings.output if to == "fst" else None)
+    job = Job([open_input(input, settings)], settings, settings=[nbest])
+    weights = Weights.from_options(settings)
 
     def stage(position: int, segments: list[Segment]) -> Result:
         segment = segments[0]
@@ -66,7 +66,8 @@ def convert(input: Source, to: str, *, nbest: int | None = None, **options: Any)
 
 
 def _losses(segment: Segment, written: Segment, to: str) -> dict[str, bool]:
-    is_lattice, is_single = isinstance(segment, Lattice), to in ("text", "ctm")
+    is_lattice = isinstance(segment, Lattice)
+    is_single = to in ("text", "ctm")
     return {
         "scores, or any hypothesis but the best": is_single and (is_lattice or len(segment.cost) > 1),
         "a lattice's paths beyond the best few; see --nbest": is_lattice and not is_single and written is not segment,

@@ -73,7 +73,8 @@ def draw(
     if prune is not None and not prune >= 0:
         raise UsageError("the pruning beam must be 0 or more")
     settings = replace(Options(**options), range=(segment, segment))
-    job, weights = Job(open_systems(inputs, settings), settings), Weights.from_options(settings)
+    job = Job(open_systems(inputs, settings), settings)
+    weights = Weights.from_options(settings)
     job.protect_inputs()
     (segments,) = job.map(lambda _, loaded: list(map(weights.weigh, loaded)))
     if len(segments) == 1 and isinstance(segments[0], Lattice):
@@ -84,7 +85,8 @@ def draw(
 
         ballot = Ballot([as_list(one, 10) for one in segments], [scale] * len(segments), Tokenizer(settings.tokenized))
         equal = np.full(len(segments), 1 / len(segments))
-        lattice, scale = Election(ballot).networks(equal)[0].lattice(ballot.shares @ equal), 1.0
+        lattice = Election(ballot).networks(equal)[0].lattice(ballot.shares @ equal)
+        scale = 1.0
     drawing = Drawing.of(lattice if prune is None else pruned(lattice, prune), scale)
     if settings.output:
         with whole_file(settings.output) as stream:
@@ -95,10 +97,8 @@ def draw(
 def _describe_model(path: PathLike) -> dict[str, Any] | None:
     if is_model(path):
         manifest = dict(StoredModel(path).manifest)
-        arrays, size = (
-            manifest.pop("arrays"),
-            sum(file.stat().st_size for file in Path(path).rglob("*") if file.is_file()),
-        )
+        arrays = manifest.pop("arrays")
+        size = sum(file.stat().st_size for file in Path(path).rglob("*") if file.is_file())
         counted = {name.replace(".ids", " vocabulary"): n for name, (_, n) in arrays.items() if name.endswith(".ids")}
         return {"model": manifest.pop("kind"), **manifest, **counted, "megabytes": round(size / 1e6, 1)}
     if not Path(path).is_file():

@@ -23,7 +23,10 @@ class Judge:
     def __init__(self, job: Job, references: int, metric: str, lowercase: bool, *outputs: PathLike | None) -> None:
         require_segments(job)
         job.protect_inputs(*outputs)
-        self.job, self.count, self.lowercase, language = job, references, lowercase, language_of(job, -1)
+        self.job = job
+        self.count = references
+        self.lowercase = lowercase
+        language = language_of(job, -1)
         self.metric: Metric = metric_named(metric, language, lowercase)
         self.bleu = metric_named("bleu", language, lowercase)
 

@@ -57,7 +57,8 @@ def score(
         options: See `Options`.
     """
     settings = Options(**options)
-    inputs, texts = open_systems(systems, settings), open_references(references, settings)
+    inputs = open_systems(systems, settings)
+    texts = open_references(references, settings)
     require_segments(job := Job([*inputs, *texts], settings))
     language, weights = language_of(job, -1), Weights.from_options(settings)
     signatures = [_signature(name, language, lowercase, len(texts)) for name in metrics]
@@ -65,9 +66,11 @@ def score(
 
     def statistics(_: int, segments: list[Segment]) -> list[list[Floats]]:
         """By metric and system: a column for the best hypothesis, then any for the oracle to choose from."""
-        lines, weighed = (list(map(best_text, segments[len(inputs) :])), map(weights.weigh, segments[: len(inputs)]))
+        lines = list(map(best_text, segments[len(inputs) :]))
+        weighed = map(weights.weigh, segments[: len(inputs)])
         choices = [[best_text(one), *(oracle_candidates(one, lines) if oracle else ())] for one in weighed]
-        every, cuts = [text for some in choices for text in some], np.cumsum(list(map(len, choices)))[:-1]
+        every = [text for some in choices for text in some]
+        cuts = np.cumsum(list(map(len, choices)))[:-1]
         return [np.split(judge.statistics(every, lines), cuts, axis=1) for judge in judges]
 
     by_segment, scores = list(job.map(statistics)), []

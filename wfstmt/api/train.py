@@ -45,7 +45,9 @@ def train_lm(
         memory: The most to use, such as `1G`. Larger texts are sorted on the model's disk.
         options: See `Options`.
     """
-    settings, sources, files = Options(**options), as_sources(text), as_sequence(counts)
+    settings = Options(**options)
+    sources = as_sources(text)
+    files = as_sequence(counts)
     check_positive(order=order)
     limits.check_limit(order, MAX_ORDER, "words in an n-gram", "choose a lower order")
     refuse_overwriting([model], [*sources, *files])
@@ -111,7 +113,8 @@ def train_model1(
         inverse_table: p(source word | target word), likewise.
         vocabularies: GIZA's source and target `.vcb` files, for tables of numbers.
     """
-    settings, texts = Options(**options), [as_sources(source), as_sources(target)]
+    settings = Options(**options)
+    texts = [as_sources(source), as_sources(target)]
     check_positive(iterations=iterations)
     if any(texts) if table else not all(texts):
         raise UsageError("give either --source and --target, or --table")
@@ -127,7 +130,8 @@ def train_model1(
         else:
             bitext = Bitext(text_lines(texts[0], settings), text_lines(texts[1], settings), tokenizer, settings)
             cells = Cells(bitext.source, bitext.target)
-            words, pairs = bitext.words, [cells.model1(inverse, iterations) for inverse in (False, True)]
+            words = bitext.words
+            pairs = [cells.model1(inverse, iterations) for inverse in (False, True)]
         write_lexicon(draft, words, tokenizer, pairs)
 
 

@@ -53,12 +53,15 @@ def train_translator(
         phrase_table: A Moses phrase table to use instead. It implies `tokenized`.
         model, lowercase, options: As for `train_lm`.
     """
-    settings, sources, targets = Options(**options), as_sources(source), as_sources(target)
+    settings = Options(**options)
+    sources = as_sources(source)
+    targets = as_sources(target)
     if not targets or bool(sources) == bool(phrase_table):
         raise UsageError("give --target, and either --source or --phrase-table")
     refuse_overwriting([model], [*sources, *targets, alignment, phrase_table])
     tokenizer = Tokenizer(settings.tokenized or bool(alignment or phrase_table), lowercase)
-    counter, english = (Counter(ORDER, tokenizer, parse_size("2G"), settings), list(text_lines(targets, settings)))
+    counter = Counter(ORDER, tokenizer, parse_size("2G"), settings)
+    english = list(text_lines(targets, settings))
     with new_model(model, "translator") as draft:
         if phrase_table:
             words = GrowingVocabulary(), counter.vocabulary
@@ -140,7 +143,8 @@ def tune_translate(
 
     tried = tune_on_pool(explore, np.array(list(weights.values())), judge.metric, optimize, rounds)
     after, found = max(tried, key=itemgetter(0))
-    tuned, sign = Weights(dict(zip(names, found.tolist(), strict=True))), judge.metric.sign
+    tuned = Weights(dict(zip(names, found.tolist(), strict=True)))
+    sign = judge.metric.sign
     return judge.finish(tuned, "translate", sign * tried[0][0], sign * after, system=system)
 
 

@@ -66,7 +66,8 @@ def tune_rescore(
         return [rescorer.rescore(position, one, context) for one in segments[: len(inputs)]], judge.references(segments)
 
     runs, lines = zip(*job.map(featured), strict=True)
-    segments, start = [merged(one) for one in runs], starting_weights([one[0] for one in runs])
+    segments = [merged(one) for one in runs]
+    start = starting_weights([one[0] for one in runs])
     if merge:  # Each run's totals come from its own weights, so they cannot be compared.
         start = {name: start.get(name, 0.0) for one in segments for name in one.columns if name != TOTAL} or start
     tuned = Weights(tune_weights(segments, lines, judge.metric, start, options, optimizer, restarts))
@@ -100,7 +101,8 @@ def tune_mbr(
     settings, options = take_arguments(MbrSettings, arguments)
     texts = open_references(references, options)
     job, weights, settings = prepare_mbr(input, evidence, settings, options, texts)
-    judge, decoder = Judge(job, len(texts), metric, lowercase), settings.decoder(job)
+    judge = Judge(job, len(texts), metric, lowercase)
+    decoder = settings.decoder(job)
     systems = max(len(job.inputs) - len(texts) - 1, 1)
 
     def first_pass(_: int, segments: list[Segment]) -> tuple[float, Floats]:

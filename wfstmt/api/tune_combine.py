@@ -58,14 +58,14 @@ def tune_combine(
         raise DataError(f"cross-validation needs at least {FOLDS} segments")
     tuner = _Tuner(setup, judge)
     found = tuner.tune([choices.method] if choices.method else METHODS)
-    best, names, sign = int(tuner.gains.argmax()), setup.combiner.redecoder.names, judge.metric.sign
+    best = int(tuner.gains.argmax())
+    names = setup.combiner.redecoder.names
+    sign = judge.metric.sign
     chosen = max(found, key=lambda method: found[method].held_out)
     outcome = found[chosen]
     if not choices.method and outcome.held_out <= tuner.gains[best]:
-        chosen, outcome = (
-            f"{names[best]} alone",
-            _Outcome(tuner.gains[best], {"method": "network"}, np.eye(len(names))[best]),
-        )
+        chosen = f"{names[best]} alone"
+        outcome = _Outcome(tuner.gains[best], {"method": "network"}, np.eye(len(names))[best])
     combine = {"systems": list(names), "weights": outcome.weights.tolist(), "tokenized": setup.job.options.tokenized}
     combine |= ({"skeleton": choices.skeleton} if choices.skeleton else {}) | outcome.settings
     weights = replace(setup.own_weights, settings={"mbr": (outcome.mbr or setup.mbr).given, "combine": combine})
@@ -93,11 +93,9 @@ class _Tuner:
             return *statistics, list(map(default_scale, systems)), any(one.cost.any() for one in systems)
 
         own, bleu, scales, are_scored = zip(*setup.job.map(first_pass), strict=True)
-        self.gains, self.scales, self.is_scored = (
-            judge.metric.gains(np.sum(own, axis=0)),
-            np.median(scales, axis=0),
-            any(are_scored),
-        )
+        self.gains = judge.metric.gains(np.sum(own, axis=0))
+        self.scales = np.median(scales, axis=0)
+        self.is_scored = any(are_scored)
         self.best_bleu: Floats = np.sum(bleu, axis=0)[:, [self.gains.argmax()]]
 
     def tune(self, methods: Sequence[str]) -> dict[str, _Outcome]:
@@ -122,7 +120,8 @@ class _Tuner:
     def _voting(self, methods: Sequence[str]) -> dict[str, _Outcome]:
         if not methods:
             return {}
-        mixtures, skeleton = list(map(self._weights, _SHARPNESS)), self.combiner.redecoder.skeleton
+        mixtures = list(map(self._weights, _SHARPNESS))
+        skeleton = self.combiner.redecoder.skeleton
 
         def outputs(segments: list[Segment]) -> list[str]:
             election = Election(self.combiner.ballot(self.setup.split(segments)[0]), skeleton)
@@ -180,7 +179,8 @@ class _Tuner:
         combiner = replace(self.combiner, method="network", redecoder=redecoder)
 
         def gather(_: int, segments: list[Segment]) -> tuple[Ballot, Examples, str, list[str]]:
-            (systems, source), lines = setup.split(segments), judge.references(segments)
+            systems, source = setup.split(segments)
+            lines = judge.references(segments)
             ballot = combiner.ballot(systems)
             return ballot, Examples.of(ballot, combiner.weights, lines, judge.lowercase), source, lines
 

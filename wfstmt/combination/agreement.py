@@ -40,19 +40,23 @@ def item_features(ballot: Ballot, weights: Floats) -> Table:
     shares = votes.T @ (mixtures / mixtures.sum(axis=0))
     by_node, first = np.zeros((len(grams), 2)), ballot.occurrence == 1
     by_node[node[first]] = shares[first, :2]
-    weakest, total, traits = by_node.copy(), by_node.copy(), ballot.word_traits[grams.word]
+    weakest = by_node.copy()
+    total = by_node.copy()
+    traits = ballot.word_traits[grams.word]
     plain_word = np.unique(ballot.plain_words, return_inverse=True)[1] + 1
     plain_gram = plain_word[grams.word]
     for nodes in grams.levels[1:]:
         prefix, word = grams.prefix[nodes], grams.word[nodes]
-        weakest[nodes], total[nodes] = (np.minimum(weakest[prefix], by_node[word]), total[prefix] + by_node[word])
+        weakest[nodes] = np.minimum(weakest[prefix], by_node[word])
+        total[nodes] = total[prefix] + by_node[word]
         traits[nodes] += traits[prefix]
         plain_gram[nodes] += plain_gram[prefix] * 1_000_003
     alike = number_keys(plain_gram)[0]
     longer = np.zeros((2, len(grams)))
     np.maximum.at(longer[0], grams.prefix, by_node[:, 1])
     np.maximum.at(longer[1], grams.suffix, by_node[:, 1])
-    holders, order = np.maximum(votes.sum(axis=0), 1e-9), ballot.order[:, None]
+    holders = np.maximum(votes.sum(axis=0), 1e-9)
+    order = ballot.order[:, None]
     lengths = ballot.shares.T @ ballot.sentences.lengths
     columns: list[Any] = [
         shares,
@@ -87,7 +91,8 @@ class Memory:
     def of(cls, traces: Sequence[Trace]) -> "Memory":
         hashes, surplus = map(np.concatenate, zip((np.zeros(0, np.int64), np.zeros(0)), *traces, strict=True))
         which, distinct = number_keys(hashes)
-        trials, total = np.bincount(which).astype(np.float32), np.bincount(which, surplus).astype(np.float32)
+        trials = np.bincount(which).astype(np.float32)
+        total = np.bincount(which, surplus).astype(np.float32)
         kept = np.flatnonzero(trials > 1)
         kept = kept[np.argsort(distinct[kept])]
         return cls(distinct[kept], trials[kept], total[kept])

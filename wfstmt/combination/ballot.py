@@ -36,7 +36,8 @@ class Ballot:
     """
 
     def __init__(self, lists: Sequence[NBest], scales: Sequence[float | None], tokenizer: Tokenizer) -> None:
-        self.tokenizer, self.texts = tokenizer, [text for one in lists for text in one.texts]
+        self.tokenizer = tokenizer
+        self.texts = [text for one in lists for text in one.texts]
         self.lists = lists
         self.system = np.repeat(np.arange(len(lists)), list(map(len, lists)))
         self.shares = np.zeros((len(self.texts), len(lists)))
@@ -52,8 +53,10 @@ class Ballot:
         self.children = keys[order], order
         counts = self.counts(self.sentences)
         most = counts.max(axis=0) * self._is_inside()
-        self.firsts, self.node = starts_of(most), np.repeat(np.arange(len(most)), most)
-        self.occurrence, self.order = ranges(np.ones_like(most), most), self.grams.order[self.node]
+        self.firsts = starts_of(most)
+        self.node = np.repeat(np.arange(len(most)), most)
+        self.occurrence = ranges(np.ones_like(most), most)
+        self.order = self.grams.order[self.node]
         self.holds: Bools = counts[:, self.node] >= self.occurrence
 
     def counts(self, sentences: Sequences) -> Ints:
@@ -69,7 +72,8 @@ class Ballot:
         """Whether some reference has each item."""
         if not lowercase:
             return self.held_by(self.encode(references)).sum(axis=0) > 0
-        words, most = [word.lower() for word in self.words], Counter[tuple[str, ...]]()
+        words = [word.lower() for word in self.words]
+        most = Counter[tuple[str, ...]]()
         for line in map(self.tokenizer.words, map(str.lower, references)):
             most |= Counter(tuple(line[i : i + n]) for n in range(1, ORDERS + 1) for i in range(len(line) - n + 1))
         counts = [most[tuple(words[label] for label in self.grams.labels(node))] for node in self.node.tolist()]
@@ -98,7 +102,8 @@ class Ballot:
 
     def hashes(self) -> Longs:
         """A number for each item that is the same in every segment."""
-        words, grams = np.array([zlib.crc32(word.encode()) for word in self.words]), self.grams
+        words = np.array([zlib.crc32(word.encode()) for word in self.words])
+        grams = self.grams
         hashes = np.zeros(len(grams), np.int64)
         for nodes in grams.levels:
             hashes[nodes] = (hashes[grams.prefix[nodes]] + words[grams.word[nodes]]) * 0x2545F4914F6CDD1D

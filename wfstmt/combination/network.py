@@ -79,7 +79,8 @@ class Network:
     def lattice(self, mass: Floats) -> Lattice:
         """The network with -log posteriors as costs. Ties go to the skeleton."""
         words, starts, cells = self.slots
-        cost, size = -np.log(np.maximum(self.posteriors(mass), 1e-30)), len(starts) - 1
+        cost = -np.log(np.maximum(self.posteriors(mass), 1e-30))
+        size = len(starts) - 1
         cost[cells[self.skeleton]] -= 1e-5
         source = np.concatenate([[0], np.repeat(np.arange(size), np.diff(starts)) + 1, [size + 1]], dtype=np.int32)
         label = np.concatenate([[BEGIN], words, [END]], dtype=np.int32)

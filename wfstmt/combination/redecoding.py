@@ -88,13 +88,15 @@ class Redecoder:
         firsts: dict[bytes, int] = {}
         for row in wanted:
             firsts.setdefault(sentences[row].tobytes(), row)
-        rows, writer = np.array(list(firsts.values())), Writer(ballot, preference)
+        rows = np.array(list(firsts.values()))
+        writer = Writer(ballot, preference)
         texts = [writer.text(sentences[row]) for row in rows.tolist()]
         flags = np.array(list(map(faults, texts)))
         substance = np.array(list(map(long_words, texts)))
         clean = np.flatnonzero((flags <= flags[0]).all(axis=1) & (substance >= substance[0] - 1 - substance[0] // 40))
         rows, sentences = rows[clean], sentences.take(rows[clean])
-        held, size = ballot.held_by(sentences).astype(np.float64), sentences.lengths.astype(np.float64)
+        held = ballot.held_by(sentences).astype(np.float64)
+        size = sentences.lengths.astype(np.float64)
         features = {
             "gain": held @ gains,
             "words": size,

@@ -38,7 +38,9 @@ class AttestedPaths:
     def of(cls, network: Network) -> "AttestedPaths":
         words, starts, _ = network.slots
         words, starts = np.append(words, np.int32(END)), np.append(starts, len(words) + 1)
-        grams, firsts, room = network.ballot.grams, np.empty(len(starts), np.int64), 64 * len(words)
+        grams = network.ballot.grams
+        firsts = np.empty(len(starts), np.int64)
+        room = 64 * len(words)
         while True:
             arcs = np.empty((5, room), np.int32)
             count = spell_out(
@@ -59,8 +61,10 @@ class AttestedPaths:
         by_node[ballot.node[ballot.occurrence == 1]] = gains[ballot.occurrence == 1]
         bonus = word_gain * (self.label > END)
         ahead = -distances(self, -ballot.grams.with_suffixes(by_node)[self.gram] - bonus, backward=True)
-        slots, outgoing = len(self.firsts) - 1, starts_of(np.bincount(self.source, minlength=self.states))
-        trail, used = np.zeros((slots + 1, BEAM, 3), np.int64), np.zeros((2, BEAM, len(by_node)), np.int32)
+        slots = len(self.firsts) - 1
+        outgoing = starts_of(np.bincount(self.source, minlength=self.states))
+        trail = np.zeros((slots + 1, BEAM, 3), np.int64)
+        used = np.zeros((2, BEAM, len(by_node)), np.int32)
         graph = outgoing, self.target, self.label, self.gram, bonus, ahead
         kept = _search(*graph, ballot.grams.suffix, ballot.firsts, gains, np.zeros((2, BEAM, 2)), used, trail)
         labels, entry = np.empty((kept, slots), np.int32), np.arange(kept)

@@ -30,7 +30,8 @@ class Writer:
     def _forms(self) -> dict[tuple[int, ...], str]:
         forms: dict[tuple[int, ...], str] = {}
         for row in self.preference[::-1].tolist():
-            labels, written = self.ballot.sentences[row].tolist(), self.ballot.forms[row]
+            labels = self.ballot.sentences[row].tolist()
+            written = self.ballot.forms[row]
             before = [BEGIN, BEGIN, *labels]
             forms.update(zip(zip(labels[1:]), written[1:], strict=True))
             forms.update(zip(zip(before[1:], labels, strict=False), written, strict=True))

@@ -53,7 +53,10 @@ def spell_out(
     `arcs` gets sources, targets, labels and n-grams, by source; then, by state, contexts. Slot `s` starts at
     arc `firsts[s]`. The last slot holds `</s>`.
     """
-    state_with, count, first, states = np.full(len(suffix), -1, np.int32), 0, 0, 1
+    state_with = np.full(len(suffix), -1, np.int32)
+    count = 0
+    first = 0
+    states = 1
     arcs[4, 0] = BEGIN
     for slot in range(len(starts) - 1):
         stop, firsts[slot] = states, count
@@ -70,12 +73,10 @@ def spell_out(
                     return -1
                 if state_with[context] < stop:
                     state_with[context], arcs[4, states], states = states, context, states + 1
-                arcs[0, count], arcs[1, count], arcs[2, count], arcs[3, count] = (
-                    state,
-                    state_with[context],
-                    word,
-                    gram,
-                )
+                arcs[0, count] = state
+                arcs[1, count] = state_with[context]
+                arcs[2, count] = word
+                arcs[3, count] = gram
                 count += 1
         first = stop
     firsts[len(starts) - 1] = count

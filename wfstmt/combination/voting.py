@@ -25,7 +25,8 @@ _CONFIDENCE_SHARE, _EMPTY_CONFIDENCE = 0.5, 0.7
 
 def choose_skeletons(ballot: Ballot, mass: Floats, merit: Floats, choice: str) -> list[int]:
     """The hypothesis of most `merit`; the likeliest; the two of most merit and the likeliest; or each system's."""
-    by_merit, likeliest = np.lexsort((-mass, -merit.round(9))).tolist(), int(mass.argmax())
+    by_merit = np.lexsort((-mass, -merit.round(9))).tolist()
+    likeliest = int(mass.argmax())
     others = {"several": [*by_merit[1:2], likeliest], "all": ballot.shares.argmax(axis=0).tolist()}.get(choice, [])
     chosen = [likeliest if choice == "cost" else by_merit[0], *(row for row in others if ballot.forms[row])]
     return [row for at, row in enumerate(chosen) if all(ballot.texts[row] != ballot.texts[r] for r in chosen[:at])]
@@ -60,7 +61,8 @@ class Election:
 def voted_lattice(networks: Sequence[Network], weights: Floats, lists: Sequence[NBest]) -> Lattice:
     """The union of the networks, whose best path is ROVER's output."""
     ballot = networks[0].ballot
-    mass, confidence = (ballot.shares @ weights)[:, None], _confidences(ballot, lists)
+    mass = (ballot.shares @ weights)[:, None]
+    confidence = _confidences(ballot, lists)
     if confidence is None:
         return union([network.lattice(mass) for network in networks])
     cells = (np.take_along_axis(confidence, network.places, axis=1) for network in networks)
@@ -80,7 +82,8 @@ def _confidences(ballot: Ballot, lists: Sequence[NBest]) -> Floats | None:
     table = np.full((len(ballot.texts), ballot.sentences.lengths.max() + 1), _EMPTY_CONFIDENCE)
     for system, one in enumerate(lists):
         if one.confidences:
-            row, (ends, values) = int(ballot.system.searchsorted(system)), np.array(one.confidences).T
+            row = int(ballot.system.searchsorted(system))
+            ends, values = np.array(one.confidences).T
             words = np.minimum(ends.searchsorted(list(accumulate(map(len, ballot.forms[row])))), len(ends) - 1)
             table[row, : len(words)] = values[words]
     return table

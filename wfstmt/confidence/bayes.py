@@ -54,7 +54,8 @@ class NaiveBayes:
 
     def _smoothed(self, counts: Longs) -> Floats:
         def discounted(seen: Longs, lower: Floats | float) -> Floats:
-            total, kept = seen.sum(axis=-1, keepdims=True), np.maximum(seen - self.discount, 0)
+            total = seen.sum(axis=-1, keepdims=True)
+            kept = np.maximum(seen - self.discount, 0)
             spare = np.where(total > 0, total - kept.sum(axis=-1, keepdims=True), 1)
             return (kept + spare * lower) / np.maximum(total, 1)
 

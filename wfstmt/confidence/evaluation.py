@@ -47,7 +47,8 @@ def evaluate(confidence: Floats, accepted: Bools, correct: Bools) -> Evaluation:
     false, true = roc_curve(~correct, -confidence)[:2] if is_mixed else (np.arange(2.0), np.arange(2.0))
     bins = np.minimum((confidence * _BINS).astype(np.int64), _BINS - 1)
     gap = float(np.abs(np.bincount(bins, confidence - correct)).sum()) / len(correct)
-    cer, mcc = (float((accepted != correct).mean()), float(matthews_corrcoef(correct, accepted)) if is_mixed else 0.0)
+    cer = float((accepted != correct).mean())
+    mcc = float(matthews_corrcoef(correct, accepted)) if is_mixed else 0.0
     return Evaluation(len(correct), cer, float((~correct).mean()), 2 * float(auc(false, true)), mcc, gap, (false, true))
 
 

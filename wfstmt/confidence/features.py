@@ -104,7 +104,8 @@ class Extractor:
         columns, context = Columns(), Context(source=source)
         for model in filter(None, [self.model1, self.lm]):
             pieces = [model.split(word, context) or [word] for word in words]
-            tokens, sizes = [token for piece in pieces for token in piece], np.array(list(map(len, pieces)))
+            tokens = [token for piece in pieces for token in piece]
+            sizes = np.array(list(map(len, pieces)))
             if isinstance(model, Model1):
                 table = model.lexicon.table(model.split(source, context), tokens)[:, 1:]
                 values = {"Ibm1Max": table.max(axis=0), "Ibm1Av": table.mean(axis=0)}
@@ -157,8 +158,10 @@ def _slot_features(beside: Comparison) -> Columns:
 
 def _count_features(beside: Comparison, inputs: Sequence[str]) -> Columns:
     """Counts and lengths, and each input's own agreement."""
-    size, occurrence = len(beside.own), np.tril(beside.own[:, None] == beside.own).sum(axis=1)
-    clipped, in_slot = beside.counts >= occurrence, np.zeros(beside.counts.shape)
+    size = len(beside.own)
+    occurrence = np.tril(beside.own[:, None] == beside.own).sum(axis=1)
+    clipped = beside.counts >= occurrence
+    in_slot = np.zeros(beside.counts.shape)
     in_slot[beside.voters] = beside.rivals == beside.own
     columns: Columns = {
         "clipped": beside.chance @ clipped,
@@ -182,10 +185,16 @@ def _count_features(beside: Comparison, inputs: Sequence[str]) -> Columns:
 
 def _order_features(beside: Comparison) -> Columns:
     """How far the evidence agrees on word order: in the sentence, around each word, and on either side of it."""
-    chance, aligned, slots, size = beside.chance, beside.aligned, beside.alignments.slots, len(beside.own)
-    places, rates = np.arange(size), beside.alignments.distances / np.maximum(beside.others.lengths, size)
-    drift, moved = np.abs(slots - places) * (slots >= 0) / 4, chance @ ((beside.counts > 0) & ~aligned)
-    running, pairs = np.cumsum(moved), np.concatenate([[1], chance @ (aligned[:, 1:] & aligned[:, :-1]), [1]])
+    chance = beside.chance
+    aligned = beside.aligned
+    slots = beside.alignments.slots
+    size = len(beside.own)
+    places = np.arange(size)
+    rates = beside.alignments.distances / np.maximum(beside.others.lengths, size)
+    drift = np.abs(slots - places) * (slots >= 0) / 4
+    moved = chance @ ((beside.counts > 0) & ~aligned)
+    running = np.cumsum(moved)
+    pairs = np.concatenate([[1], chance @ (aligned[:, 1:] & aligned[:, :-1]), [1]])
     return {
         "edits": 3 * chance @ rates,
         "edits.spread": 6 * chance @ np.abs(rates - chance @ rates),
@@ -205,7 +214,8 @@ def _path_posteriors(
 ) -> Floats:
     """Those of the n-grams that end at each position, from whole lattices, at both scales."""
     parts = [as_lattice(one, tokenizer) for one in evidence]
-    mbr, endings = LatticeMbr(parts, chains([words])), np.zeros((2, ORDERS, len(words) + 2))
+    mbr = LatticeMbr(parts, chains([words]))
+    endings = np.zeros((2, ORDERS, len(words) + 2))
     posteriors = np.stack([mbr.posteriors([s * f for s in scales], np.ones(len(parts))) for f in (1, FLATTER)])
     # The translation's chain is the last part of the union, before the arcs that leave the parts.
     first = mbr.lattice.arcs - len(mbr.parts) - len(words) - 2

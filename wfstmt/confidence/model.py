@@ -104,7 +104,8 @@ def _fit_bayes(examples: Sequence[Example], used: list[int]) -> tuple[NaiveBayes
         return (words, np.vstack([one.rows[:, used] for one, _ in some]), np.concatenate([tags for _, tags in some]))
 
     cut = 3 * len(examples) // 4
-    partial, (words, rows, correct) = NaiveBayes.fit(*flat(examples[:cut])), flat(examples[cut:])
+    partial = NaiveBayes.fit(*flat(examples[:cut]))
+    words, rows, correct = flat(examples[cut:])
     trials = []
     for discount in _DISCOUNTS:
         confidence = replace(partial, discount=discount).probabilities(words, rows)

@@ -59,7 +59,8 @@ class Counter:
         """SRILM's or Google's lines of words and a count. Longer n-grams than the order are left out."""
         numbered = enumerate(read_lines(path, self.options.encoding), 1)
         while block := list(islice(numbered, 50_000)):
-            rows, counts = np.zeros((len(block), self.order), np.int32), np.zeros(len(block), np.int64)
+            rows = np.zeros((len(block), self.order), np.int32)
+            counts = np.zeros(len(block), np.int64)
             for row, (number, line) in enumerate(block):
                 *words, count = self.tokenizer.words(line) or ["0"]
                 if line and not (words and re.fullmatch(r"\d{1,18}", count)):
@@ -78,7 +79,8 @@ class Counter:
             size = len(other.trie.words[level])
             for first in range(0, size, _SMALLEST_BATCH // 2):
                 # Mapping the files afresh lets go of the pages already read.
-                trie, nodes = CountStore(path).trie, np.arange(first, min(first + _SMALLEST_BATCH // 2, size))
+                trie = CountStore(path).trie
+                nodes = np.arange(first, min(first + _SMALLEST_BATCH // 2, size))
                 rows = np.pad(ids[trie.spell(level, nodes)], ((0, 0), (0, self.order - level)))
                 yield alone(rows, trie.count(level, nodes))
 
@@ -98,7 +100,9 @@ class Counter:
             held.append(block)
             size += len(block[0])
             if size >= self.room:
-                group, held, size = list(map(np.concatenate, zip(*held, strict=True))), [], 0
+                group = list(map(np.concatenate, zip(*held, strict=True)))
+                held = []
+                size = 0
                 yield group
         if held:
             yield list(map(np.concatenate, zip(*held, strict=True)))

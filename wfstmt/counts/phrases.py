@@ -40,7 +40,8 @@ class PhraseBigram(CountStore):
         pairs, roots = self.pairs, np.zeros(len(before), np.int64)
         # `</s>` is never followed, and is as frequent as `<s>`, which never follows.
         unigram = pairs.count(1, pairs.find(1, roots, np.where(after == END, np.int32(BEGIN), after)))
-        lower, history = (unigram + 1) / self._mass, pairs.find(1, roots, before)
+        lower = (unigram + 1) / self._mass
+        history = pairs.find(1, roots, before)
         followers = np.where(history >= 0, pairs.children[1][history + 1] - pairs.children[1][history], 1)
         seen = pairs.count(2, pairs.find(2, history, after))
         return np.log((seen + followers * lower) / (pairs.count(1, history) + followers))
@@ -91,7 +92,9 @@ def _phrase_ids(trie: Trie, min_count: int, level: int, nodes: Longs) -> Ints:
 
 
 def _adjacent(trie: Trie, min_count: int, tokens: Ints) -> Records:
-    rows, nodes, phrases = windows(tokens, trie.order)[0], np.zeros(len(tokens), np.int64), []
+    rows = windows(tokens, trie.order)[0]
+    nodes = np.zeros(len(tokens), np.int64)
+    phrases = []
     for level, column in enumerate(rows.T, 1):
         nodes = trie.find(level, nodes, column.copy())
         inside = (level == 1) | ((tokens != BEGIN) & (column != END))

@@ -40,7 +40,8 @@ def _layout(order: int) -> np.dtype[Any]:
 
 def _write_run(scratch: Path, batch: Batch) -> Path:
     rows, counts = batch()
-    order, size = np.arange(len(rows), dtype=np.int32), int(rows.max(initial=0)) + 1
+    order = np.arange(len(rows), dtype=np.int32)
+    size = int(rows.max(initial=0)) + 1
     for column in rows.T[::-1]:
         order = order.take(group_by(column[order], size)[0])
     path = scratch / uuid.uuid4().hex
@@ -56,7 +57,8 @@ def _write_run(scratch: Path, batch: Batch) -> Path:
 
 def _merged(runs: list[Path], layout: np.dtype[Any]) -> Iterator[NDArray[Any]]:
     """Each step takes, from the front of every run, what is no later than the earliest front's last record."""
-    done, size = dict.fromkeys(runs, 0), max(2 * _BLOCK // max(len(runs), 1), 2048)
+    done = dict.fromkeys(runs, 0)
+    size = max(2 * _BLOCK // max(len(runs), 1), 2048)
     while True:
         fronts = {run: np.fromfile(run, layout, size, offset=at * layout.itemsize) for run, at in done.items()}
         fronts = {run: front for run, front in fronts.items() if len(front)}

@@ -22,7 +22,8 @@ class CountStore(StoredModel):
     def __init__(self, path: PathLike) -> None:
         super().__init__(path)
         self.tokenizer = Tokenizer(**self.manifest["tokenizer"])
-        self.vocabulary, self.trie = StoredVocabulary(self), Trie(self, "ngrams")
+        self.vocabulary = StoredVocabulary(self)
+        self.trie = Trie(self, "ngrams")
         self.order = self.trie.order
 
     def ids(self, words: Sequence[str]) -> Ints:
@@ -31,7 +32,8 @@ class CountStore(StoredModel):
 
     def find(self, grams: Grams, words: Sequence[str]) -> tuple[Longs, Longs]:
         """The store's node, at the level of its order, and the count of each of a lattice's n-grams."""
-        ids, (nodes, counts) = self.ids(words), np.zeros((2, len(grams)), np.int64)
+        ids = self.ids(words)
+        nodes, counts = np.zeros((2, len(grams)), np.int64)
         for level, members in enumerate(grams.levels[: self.order], 1):
             nodes[members] = self.trie.find(level, nodes[grams.prefix[members]], ids[grams.word[members]])
             counts[members] = self.trie.count(level, nodes[members])

@@ -44,7 +44,8 @@ class Cells:
         cuts = np.unique([*self.starts.searchsorted(np.arange(0, self.starts[-1], _BLOCK_CELLS)), len(source)])
         spans = [slice(self.starts[first], self.starts[stop]) for first, stop in pairwise(cuts)]
         for (first, stop), span in zip(pairwise(cuts), spans, strict=True):
-            source_part, target_part = source.part(first, stop), target.part(first, stop)
+            source_part = source.part(first, stop)
+            target_part = target.part(first, stop)
             keys = np.empty(span.stop - span.start, np.int64)
             _pair_up(source_part.symbols, source_part.starts, target_part.symbols, target_part.starts, keys)
             self.pairs[span], distinct = number_keys(keys)

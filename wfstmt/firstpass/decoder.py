@@ -34,12 +34,11 @@ class Translator(StoredModel):
 
     def __init__(self, path: PathLike) -> None:
         super().__init__(path)
-        self.tokenizer, self.rules, self.lm = (
-            Tokenizer(**self.manifest["tokenizer"]),
-            RuleTable(self),
-            KneserNey(self),
-        )
-        self.source_ids, self.target_ids = StoredVocabulary(self, "source"), StoredVocabulary(self, "target")
+        self.tokenizer = Tokenizer(**self.manifest["tokenizer"])
+        self.rules = RuleTable(self)
+        self.lm = KneserNey(self)
+        self.source_ids = StoredVocabulary(self, "source")
+        self.target_ids = StoredVocabulary(self, "target")
         self.target_words = self.target_ids.words()
 
     def translate(self, source: Segment, system: str, weights: Mapping[str, float], beam: float = BEAM) -> Lattice:

@@ -34,7 +34,9 @@ def extract(bitext: Bitext, links: Links) -> Iterator[Instances]:
         np.minimum.at(bounds[0], own, other)
         np.maximum.at(bounds[1], own, other)
         reach.append(bounds)
-    scores, found, pair = links.lexical_scores(bitext), np.empty((_BLOCK, 3, 4), np.int64), 0
+    scores = links.lexical_scores(bitext)
+    found = np.empty((_BLOCK, 3, 4), np.int64)
+    pair = 0
     while pair < len(bitext.source):
         count, pair = _find(texts[0].starts, texts[1].starts, *reach, pair, found)
         instances = Instances(np.zeros((count, 2, WIDTH), np.int32), np.zeros((count, 2)))
@@ -80,7 +82,8 @@ def _tight_boxes(first: int, stop: int, source_reach: Longs, target_reach: Longs
     for start in range(first, stop):
         low, high = source_reach[0, start], source_reach[1, start]
         for last in range(start, min(start + MAX_SPAN, stop) if high >= 0 else start):
-            low, high = min(low, source_reach[0, last]), max(high, source_reach[1, last])
+            low = min(low, source_reach[0, last])
+            high = max(high, source_reach[1, last])
             closed = source_reach[1, last] >= 0 and high - low < MAX_SPAN + WIDTH
             for place in range(low, high + 1 if closed else low):
                 closed &= target_reach[0, place] >= start and target_reach[1, place] <= last

@@ -19,7 +19,8 @@ _THRESHOLD = 0.25
 
 def align(cells: Cells) -> tuple[Longs, Longs]:
     """The likely links' source and target tokens, as places in the whole corpus."""
-    tables, jumps = np.ones((len(cells.keys), 2, 2)), np.zeros((2, 2, _FAR + 1))
+    tables = np.ones((len(cells.keys), 2, 2))
+    jumps = np.zeros((2, 2, _FAR + 1))
     tables[:, :, 1], jumps[:, 0, _FAR] = 0.0, 1.0
     corpus = cells.pairs, cells.starts, cells.source.starts, cells.target.starts
     # The posteriors of each word add up to 1, which bounds the links.
@@ -49,7 +50,9 @@ def _expect(
         rows, columns = sources[sentence + 1] - sources[sentence] + 1, targets[sentence + 1] - targets[sentence] + 1
         if rows == 1 or columns == 1:
             continue
-        cells, forward, inverse = pairs[starts[sentence] :], np.empty((columns, rows)), np.empty((rows, columns))
+        cells = pairs[starts[sentence] :]
+        forward = np.empty((columns, rows))
+        inverse = np.empty((rows, columns))
         for i in range(rows):
             for j in range(columns):
                 pair = cells[i * columns + j]
@@ -74,13 +77,16 @@ def _to_posteriors(chances: Floats, jumps: Floats) -> None:
     Row 0 is not used, and column 0 is the empty word, after which the next jump starts where the last one ended.
     """
     words, places = chances.shape
-    far, norms = jumps[0, _FAR] / (places - 1), np.full(places, jumps[0, _FAR])
+    far = jumps[0, _FAR] / (places - 1)
+    norms = np.full(places, jumps[0, _FAR])
     for i in range(places):
         for k in range(max(1, i - _NEAR), min(places, i + _NEAR + 1)):
             norms[i] += jumps[0, k - i + _NEAR]
     norms = (1 - _EMPTY_SHARE) / norms
     # Forward: the chance of standing at each place after each word, and the part of it that is a link.
-    at, linked, scales = np.zeros((words, places)), np.zeros((words, places)), np.ones(words)
+    at = np.zeros((words, places))
+    linked = np.zeros((words, places))
+    scales = np.ones(words)
     at[0, 0] = 1.0
     for j in range(1, words):
         spread = total = 0.0
@@ -100,7 +106,8 @@ def _to_posteriors(chances: Floats, jumps: Floats) -> None:
         staying, spread, chances[j, 0] = _EMPTY_SHARE * chances[j, 0] / scales[j], 0.0, 1.0
         for k in range(1, places):
             arriving[k], chances[j, k] = ahead[k] * chances[j, k] / scales[j], ahead[k] * linked[j, k]
-            spread, chances[j, 0] = spread + arriving[k] * far, max(chances[j, 0] - chances[j, k], 0.0)
+            spread = spread + arriving[k] * far
+            chances[j, 0] = max(chances[j, 0] - chances[j, k], 0.0)
         for i in range(places):
             leaving, onward = at[j - 1, i] * norms[i], spread
             jumps[1, _FAR] += leaving * spread

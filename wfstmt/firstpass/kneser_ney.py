@@ -29,7 +29,8 @@ def write_kneser_ney(draft: ModelDraft, trie: Trie) -> None:
     suffixes = [np.zeros(len(trie.words[1]), np.int64)]
     for level in levels[1:]:
         suffixes.append(trie.find(level - 1, suffixes[-1][parents[level - 1]], trie.words[level].copy()))
-    nodes, values = np.zeros((firsts[-1] + 1, 4), np.int32), np.zeros((firsts[-1], 2), np.float32)
+    nodes = np.zeros((firsts[-1] + 1, 4), np.int32)
+    values = np.zeros((firsts[-1], 2), np.float32)
     nodes[:, _CHILDREN] = firsts[-1]
     lower = np.array([1 / len(trie.words[1])])  # An unknown word takes the place of <s>.
     values[0, _SCORE] = np.log(lower[0])
@@ -42,11 +43,13 @@ def write_kneser_ney(draft: ModelDraft, trie: Trie) -> None:
             before = np.bincount(suffixes[level], minlength=len(counts))
             counts = np.where(before > 0, before, counts * (level > 1))
         discount = (np.sum(counts == 1) + 1) / (np.sum(counts == 1) + 2 * np.sum(counts == 2) + 2)
-        kept, size = np.maximum(counts - discount, 0), len(trie.words[level - 1])
+        kept = np.maximum(counts - discount, 0)
+        size = len(trie.words[level - 1])
         totals = np.bincount(parent, counts, size)
         spare = np.where(totals > 0, 1 - np.bincount(parent, kept, size) / np.maximum(totals, 1), 1)
         lower = kept / totals[parent] + spare[parent] * lower[suffix]
-        values[here, _SCORE], values[above, _BACKOFF] = np.log(lower), np.log(spare)
+        values[here, _SCORE] = np.log(lower)
+        values[above, _BACKOFF] = np.log(spare)
         nodes[here, _WORD], nodes[here, _SUFFIX] = trie.words[level], firsts[level - 1] + suffix
         nodes[here, _NEXT] = np.arange(here.start, here.stop) if level < trie.order else nodes[here, _SUFFIX]
         nodes[above, _CHILDREN] = firsts[level] + trie.children[level - 1][:-1].astype(np.int64)
@@ -63,19 +66,19 @@ class KneserNey:
 
         Each state keeps at most `width` histories, within `beam` of its best. `lattice.ids` are the model's.
         """
-        words, room = np.array(lattice.ids, np.int32)[lattice.label], 1024 + 8 * lattice.arcs
+        words = np.array(lattice.ids, np.int32)[lattice.label]
+        room = 1024 + 8 * lattice.arcs
         while True:
-            arcs, reals, firsts = (
-                np.empty((4, room), np.int32),
-                np.empty((2, room)),
-                np.zeros(lattice.states + 1, np.int64),
-            )
+            arcs = np.empty((4, room), np.int32)
+            reals = np.empty((2, room))
+            firsts = np.zeros(lattice.states + 1, np.int64)
             graph = lattice.source, lattice.target, words, lattice.cost
             if (count := _compose(*graph, *self._arrays, weight, beam, width, firsts, arcs, reals)) >= 0:
                 break
             room *= 4
         kept, source, target = sort_arcs(arcs[0, :count], arcs[1, :count], firsts[-1], 0, firsts[-1] - 1)
-        composed, scores = lattice.take(arcs[2, kept], source, target), reals[0, kept]
+        composed = lattice.take(arcs[2, kept], source, target)
+        scores = reals[0, kept]
         return composed.replace(cost=composed.cost - weight * scores), scores
 
 

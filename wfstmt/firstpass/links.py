@@ -62,6 +62,7 @@ class Links:
 
 def _explained(tokens: Ints, places: Longs, given: Ints) -> Floats:
     unlinked = np.flatnonzero(np.bincount(places, minlength=len(tokens)) == 0)
-    places, given = np.append(places, unlinked), np.append(given, np.full(len(unlinked), EMPTY_WORD))
+    places = np.append(places, unlinked)
+    given = np.append(given, np.full(len(unlinked), EMPTY_WORD))
     pairs, _ = number_keys(pair_keys(given, tokens[places]))
     return np.log(np.bincount(places, np.bincount(pairs)[pairs] / np.bincount(given)[given]) / np.bincount(places))

@@ -46,7 +46,8 @@ def scored(instances: Callable[[], Iterator[Instances]]) -> tuple[Ints, Floats]:
     del blocks
     source, target = number_keys(source)[0], number_keys(target)[0]
     rule = number_keys(source.astype(np.int64) << 32 | target)[0]
-    counts, first = np.bincount(rule), np.flatnonzero(np.diff(np.maximum.accumulate(rule), prepend=-1))
+    counts = np.bincount(rule)
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(rule), prepend=-1))
     kept = np.flatnonzero((counts > 1) | ~has_gap[first])
     counts, first = counts[kept], first[kept]
     # Discounting keeps a pair seen once from looking certain.
@@ -99,7 +100,8 @@ def write_rules(draft: ModelDraft, sides: Ints, features: Floats) -> None:
 
 class RuleTable:
     def __init__(self, model: StoredModel) -> None:
-        self._keys, self._starts = model.array("rules.keys"), model.array("rules.starts")
+        self._keys = model.array("rules.keys")
+        self._starts = model.array("rules.starts")
         self.targets = model.array("rules.targets").reshape(-1, WIDTH)
         self.features = model.array("rules.features").reshape(-1, len(FEATURES))
 

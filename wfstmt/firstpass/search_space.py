@@ -43,7 +43,9 @@ class SearchSpace:
     def __init__(self, model: "Translator", source: Lattice, system: str) -> None:
         self.model, self.states, self.copied = model, source.states, list[str]()
         self.depth = (-distances(source, -(source.label > END).astype(np.float64))).astype(np.int64).tolist()
-        self.places, self.symbols, self.features = list[Longs](), list[Ints](), list[Floats]()
+        self.places = list[Longs]()
+        self.symbols = list[Ints]()
+        self.features = list[Floats]()
         self._add([(-1, 0, 0)])
         ids, arcs = model.source_ids.ids(source.words), defaultdict(list)
         rows = list(
@@ -93,10 +95,8 @@ class SearchSpace:
         for gap in range(2):
             np.copyto(symbols, _FIRST_CELL + calls[:, gap, None], "unsafe", symbols == GAP + gap)
         features[:, : len(FEATURES)], features[:, _PHRASES] = table.features[rules], 1
-        features[:, _REORDERINGS], features[:, _SOURCE] = (
-            calls[:, 0] > 0,
-            np.array([one.score for one in found])[match],
-        )
+        features[:, _REORDERINGS] = calls[:, 0] > 0
+        features[:, _SOURCE] = np.array([one.score for one in found])[match]
 
     def _add_unknown(self, cell: int, word: str, score: float) -> None:
         """A name or number in Latin script is copied. Any other unknown word is dropped."""
@@ -124,7 +124,8 @@ class SearchSpace:
 
     def lattice(self, scores: Floats, word_weight: float) -> Lattice:
         """All the translations, before the language model. The first arc of each production has its number."""
-        places, symbols = np.concatenate(self.places), np.concatenate(self.symbols)
+        places = np.concatenate(self.places)
+        symbols = np.concatenate(self.symbols)
         order, starts = group_by((places[:, 0] + 1).astype(np.int32), len(self.cells) + 2)
         machines = []
         for number in range(len(self.cells) + 1):
@@ -135,7 +136,8 @@ class SearchSpace:
             machines.append((_FIRST_CELL + number, to_pynini(table)))
         table = from_pynini(pynini.replace(machines, call_arc_labeling="input"))
         assert table.inputs is not None
-        words, size = self.model.target_words, FIRST_WORD + len(self.model.target_words)
+        words = self.model.target_words
+        size = FIRST_WORD + len(self.model.target_words)
         names = {
             i: escape(words[i - FIRST_WORD] if i < size else self.copied[i - size])
             for i in np.unique(table.label).tolist()
@@ -153,7 +155,9 @@ def _spelled_out(numbers: Ints, ends: Longs, symbols: Ints, states: int, final: 
     used[:, 0] = True
     firsts = starts_of(used.sum(axis=1))
     source = states + np.arange(firsts[-1] + 1, dtype=np.int32)
-    target, inputs, size = source + 1, np.zeros(len(source), np.int32), states + len(source)
+    target = source + 1
+    inputs = np.zeros(len(source), np.int32)
+    size = states + len(source)
     source[firsts[:-1]], target[firsts[1:] - 1], inputs[firsts[:-1]] = ends[:, 0], ends[:, 1], numbers
     source[-1], target[-1] = final, size
     return ArcTable(size, 0, source, target, np.append(symbols[used], np.int32(0)), np.zeros(len(source)), inputs)

@@ -8,7 +8,8 @@ from typing import IO
 from wfstmt.errors import DataError
 from wfstmt.lattice.binary import Cursor, read_table
 
-_TABLE, _LIST = struct.pack("<i", 2125656924), struct.pack("<i", 5656924)
+_TABLE = struct.pack("<i", 2125656924)
+_LIST = struct.pack("<i", 5656924)
 MAGICS = (_TABLE, _LIST)
 
 

@@ -56,7 +56,8 @@ def text_file(place: str, lines: Iterator[str], reading: Reading, candidates: in
             size += copy.write(line.encode() + b"\n")
             spans[-1] = size
         previous = key
-    table, in_order = np.array(spans).reshape(-1, 4), sorted(labels, key=_naturally)
+    table = np.array(spans).reshape(-1, 4)
+    in_order = sorted(labels, key=_naturally)
     if labels:
         table[:, 0] = np.argsort([labels[label] for label in in_order])[table[:, 0]]
     if candidates > 1 and len(table):

@@ -49,7 +49,8 @@ def read_segment(folder: Path, number: int) -> Segment:
     try:
         described = json.loads(head)
         matrix = np.frombuffer(body, np.float64).reshape(len(described["features"]) + 1, -1).copy()
-        cost, features = matrix[0], dict(zip(described["features"], matrix[1:], strict=True))
+        cost = matrix[0]
+        features = dict(zip(described["features"], matrix[1:], strict=True))
         rest = {"weights": described["weights"], "scored": described["scored"]}
         if "texts" in described:
             listed = NBest.of(described["texts"], -cost)
@@ -109,10 +110,8 @@ class FolderWriter:
             described["forms"] = segment.forms
             features |= {} if segment.form is None else {_FORM: segment.form.astype(np.float64) + 1}
             # The rows follow the machine's: by source, then the final weight.
-            order, matrix = (
-                group_by(segment.source, segment.states)[0],
-                np.zeros((len(features) + 1, segment.arcs + 1)),
-            )
+            order = group_by(segment.source, segment.states)[0]
+            matrix = np.zeros((len(features) + 1, segment.arcs + 1))
             for row, column in zip(matrix, [segment.cost, *features.values()], strict=True):
                 column.take(order, out=row[:-1], mode="clip")
         with (self.folder / f"{self.next_number}.features").open("wb") as stream:

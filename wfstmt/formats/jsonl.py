@@ -62,7 +62,8 @@ def _hypotheses(line: str) -> list[Hypothesis]:
 
 
 def _hypothesis(record: dict[str, Any]) -> Hypothesis:
-    text, values = record["text"], {f"in.{name}": v for name, v in dict(record.get("features", {})).items()}
+    text = record["text"]
+    values = {f"in.{name}": v for name, v in dict(record.get("features", {})).items()}
     if not isinstance(text, str):
         raise TypeError
     try:

@@ -81,7 +81,9 @@ def _fields(fields: list[str]) -> tuple[str, str, str]:
     """The text, the features and the total. The text may itself hold `|||`."""
     named = next((at for at in range(1, len(fields)) if _NAMED.match(fields[at])), None)
     if named is not None:
-        text, described, total = fields[:named], fields[named], "".join(fields[named + 1 : named + 2])
+        text = fields[:named]
+        described = fields[named]
+        total = "".join(fields[named + 1 : named + 2])
         while len(text) > 1 and _MARIAN_EXTRA.fullmatch(text[-1]):
             text.pop()
     elif len(fields) == 1:

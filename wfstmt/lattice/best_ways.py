@@ -27,7 +27,9 @@ def best_ways(lattice: Lattice, product: ArcTable, name: str) -> Lattice | None:
     order, starts = group_by(product.inputs, lattice.arcs + 1)
     ways = starts[1:], product.source[order], product.target[order], product.cost[order]
     room = MAX_ARCS + MAX_GROWTH * lattice.arcs
-    arcs, cost, space = np.empty((3, room), np.int32), np.empty(room), 8 * room + product.states
+    arcs = np.empty((3, room), np.int32)
+    cost = np.empty(room)
+    space = 8 * room + product.states
     subsets = np.empty(space, np.int32), np.empty(space), np.zeros(room + 2, np.int64)
     subsets[0][0], subsets[1][0] = product.start, 0.0
     count = _determinize(lattice.source, lattice.target, *ways, product.states, *subsets, arcs, cost)
@@ -67,7 +69,9 @@ def _determinize(
     The product has `size` states, and its arcs for a row begin at `starts[row]`. New state `s` stands for its
     states `members[ends[s] : ends[s + 1]]`, each with the cost that it has yet to pay in `residues`.
     """
-    firsts, owed, place_of = np.zeros(target[-1] + 2, np.int64), np.full(size, np.inf), np.zeros(size, np.int64)
+    firsts = np.zeros(target[-1] + 2, np.int64)
+    owed = np.full(size, np.inf)
+    place_of = np.zeros(size, np.int64)
     known, count, states = {0: 0}, 0, 1
     firsts[1] = ends[1] = 1
     for row in range(len(source)):

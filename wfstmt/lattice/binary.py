@@ -82,7 +82,8 @@ def _read_symbols(cursor: Cursor) -> dict[int, str]:
 def _read_vector(cursor: Cursor, states: int, arc_type: str) -> tuple[Ints, Ints, Longs]:
     size = (len(cursor.data) - cursor.position) // 4
     body = np.frombuffer(cursor.data, np.int32, size, cursor.position).copy()
-    rows, places = np.empty((4, size // 3), np.int32), np.empty(size // 3, np.int64)
+    rows = np.empty((4, size // 3), np.int32)
+    places = np.empty(size // 3, np.int64)
     count, used = _walk(body, states, _WIDTHS[arc_type], arc_type == "log64", rows, places)
     if count < 0:
         raise DataError(_DAMAGED)
@@ -130,7 +131,8 @@ def _read_const(cursor: Cursor, states: int, arcs: int, width: int, aligned: boo
     if width != 1:
         raise DataError("cannot read a const machine of this arc type; convert it with fstconvert")
     heads, table = block(states, 5), block(arcs, 4)
-    first, counts = heads[:, 1].astype(np.int64), heads[:, 2].astype(np.int64)
+    first = heads[:, 1].astype(np.int64)
+    counts = heads[:, 2].astype(np.int64)
     if counts.sum() != arcs or ((first < 0) | (counts < 0) | (first + counts > arcs)).any():
         raise DataError(_DAMAGED)
     table, every = table[ranges(first, counts)], np.arange(states)

@@ -45,7 +45,8 @@ def compose(lattice: Lattice, machine: "pynini.Fst", name: str, *, best_only: bo
     """
     product = numbered_product(lattice, machine)
     assert product.inputs is not None
-    pairs, size = product.inputs.astype(np.int64) * len(lattice.words) + product.label, len(lattice.words)
+    pairs = product.inputs.astype(np.int64) * len(lattice.words) + product.label
+    size = len(lattice.words)
     if best_only:
         numbers, distinct = number_keys(np.append(0, pairs))
         determinized = _determinized(replace(product, label=numbers[1:], inputs=None))
@@ -53,8 +54,10 @@ def compose(lattice: Lattice, machine: "pynini.Fst", name: str, *, best_only: bo
             return None
         product, pairs = determinized, distinct[determinized.label]
     kept, source, target, cost = _sorted(product)
-    rows, label = (pairs[kept] // size - 1).astype(np.int32), (pairs[kept] % size).astype(np.int32)
-    composed, copied = lattice.with_features({}).take(rows, source, target), rows >= 0
+    rows = (pairs[kept] // size - 1).astype(np.int32)
+    label = (pairs[kept] % size).astype(np.int32)
+    composed = lattice.with_features({}).take(rows, source, target)
+    copied = rows >= 0
     same = copied & (composed.label == label)
     return composed.replace(
         label=label,

@@ -29,12 +29,14 @@ def context_machine(
     word, ended = grams.word[gram], len(grams)
     after = np.where(word == END, ended, expansion.context[expansion.target[arc]])
     states, distinct = number_keys(np.concatenate([[0], expansion.context[expansion.source[arc]], [ended], after]))
-    source, target = states[1 : len(arc) + 2], np.append(states[len(arc) + 2 :], np.int32(len(distinct)))
+    source = states[1 : len(arc) + 2]
+    target = np.append(states[len(arc) + 2 :], np.int32(len(distinct)))
     label, symbols = np.append(word, np.int32(0)), symbol_table(words)
     table = ArcTable(len(distinct), 0, source, target, label, np.append(cost[gram], 0.0), symbols=symbols)
     if outputs is not None:
         table.inputs, table.label = label, np.append(outputs[gram], np.int32(0))
-        table.input_symbols, table.symbols = symbols, gram_symbols(grams, words, np.unique(table.label))
+        table.input_symbols = symbols
+        table.symbols = gram_symbols(grams, words, np.unique(table.label))
     return to_pynini(table, arc_type)
 
 

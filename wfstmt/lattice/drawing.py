@@ -23,10 +23,8 @@ class Drawing:
         """Each arc has its word and its posterior, which also sets its width. The best path is blue."""
         limits.check_limit(lattice.arcs, MAX_ARCS, "arcs to draw", "choose a smaller beam with --prune")
         cost = (scale or natural_scale(lattice)) * lattice.cost
-        posteriors, best = (
-            arc_posteriors(lattice, transition_probabilities(lattice, cost)),
-            set(best_path(lattice, cost)),
-        )
+        posteriors = arc_posteriors(lattice, transition_probabilities(lattice, cost))
+        best = set(best_path(lattice, cost))
         lines = [
             "digraph lattice {",
             "rankdir=LR; ranksep=0.1; node [shape=point, width=0.1];",

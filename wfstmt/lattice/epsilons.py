@@ -16,7 +16,8 @@ def without_lone_epsilons(lattice: Lattice) -> Lattice:
 
 def _folded(lattice: Lattice, near_end: str, far_end: str) -> Lattice:
     near, far = getattr(lattice, near_end), getattr(lattice, far_end)
-    is_lone, folded_by = (lattice.label == EPSILON) & (np.bincount(far)[far] == 1), np.full(lattice.states, -1)
+    is_lone = (lattice.label == EPSILON) & (np.bincount(far)[far] == 1)
+    folded_by = np.full(lattice.states, -1)
     folded_by[far[is_lone]] = np.flatnonzero(is_lone)
     # Of several in a row, only the first goes now.
     folded_by[far[is_lone & (folded_by[near] >= 0)]] = -1
@@ -25,5 +26,6 @@ def _folded(lattice: Lattice, near_end: str, far_end: str) -> Lattice:
     if not moved.any():
         return lattice
     features = {name: column + moved * column[epsilon] for name, column in lattice.features.items()}
-    cost, ends = lattice.cost + moved * lattice.cost[epsilon], {near_end: np.where(moved, near[epsilon], near)}
+    cost = lattice.cost + moved * lattice.cost[epsilon]
+    ends = {near_end: np.where(moved, near[epsilon], near)}
     return lattice.replace(cost=cost, features=features, **ends).keep(folded_by[far] < 0)

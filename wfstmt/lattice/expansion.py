@@ -73,11 +73,14 @@ class Expansion:
 
     def merged(self, classes: Ints) -> "Expansion":
         """Join the copies of a state whose contexts are in one class, which must mean the same future."""
-        state_of, stands_for = np.empty(self.states, np.int32), np.zeros(self.states, np.bool_)
-        firsts, latest = self.firsts.copy(), np.full(classes.max() + 1, -1, np.int32)
+        state_of = np.empty(self.states, np.int32)
+        stands_for = np.zeros(self.states, np.bool_)
+        firsts = self.firsts.copy()
+        latest = np.full(classes.max() + 1, -1, np.int32)
         _merge(classes[self.context], firsts, latest, state_of, stands_for)
         kept = np.flatnonzero(stands_for.take(self.source))
-        source, target = state_of.take(self.source.take(kept)), state_of.take(self.target.take(kept))
+        source = state_of.take(self.source.take(kept))
+        target = state_of.take(self.target.take(kept))
         arcs = source, target, self.row.take(kept), self.gram.take(kept)
         return Expansion(self.lattice, self.grams, *arcs, self.context[stands_for], firsts)
 
@@ -98,11 +101,15 @@ def try_expanding(lattice: Lattice, order: int, labels: Ints | None = None) -> E
     vocabulary = len(lattice.words) if labels is None else int(labels.max()) + 1
     labels = lattice.label if labels is None else labels
     limit = MAX_ARCS + MAX_GROWTH * lattice.arcs
-    arc_room, gram_room = 1024 + 8 * lattice.arcs, 1 << (vocabulary + 2048 + lattice.arcs // 2).bit_length()
+    arc_room = 1024 + 8 * lattice.arcs
+    gram_room = 1 << (vocabulary + 2048 + lattice.arcs // 2).bit_length()
     while True:
-        arcs, nodes = np.empty((5, arc_room), np.int32), np.zeros((4, gram_room), np.int32)
-        nodes[_WORD, :vocabulary], nodes[_ORDER, 1:vocabulary] = np.arange(vocabulary), 1
-        firsts, table = np.zeros(lattice.states + 1, np.int32), np.zeros(2 * gram_room, np.int32)
+        arcs = np.empty((5, arc_room), np.int32)
+        nodes = np.zeros((4, gram_room), np.int32)
+        nodes[_WORD, :vocabulary] = np.arange(vocabulary)
+        nodes[_ORDER, 1:vocabulary] = 1
+        firsts = np.zeros(lattice.states + 1, np.int32)
+        table = np.zeros(2 * gram_room, np.int32)
         scratch = np.full(gram_room, -1, np.int32), np.empty(order + 1, np.int64)
         count, grams = _expand(
             lattice.source, lattice.target, labels, order, vocabulary, table, *scratch, nodes, arcs, firsts
@@ -184,7 +191,8 @@ def _merge(classes: Ints, firsts: Ints, latest: Ints, state_of: Ints, stands_for
     """Number the merged states. The first copy in each class stands for it. Rewrites `firsts`."""
     states = 0
     for origin in range(len(firsts) - 1):
-        copies, firsts[origin] = range(firsts[origin], firsts[origin + 1]), states
+        copies = range(firsts[origin], firsts[origin + 1])
+        firsts[origin] = states
         for state in copies:
             if latest[classes[state]] < firsts[origin]:
                 latest[classes[state]], stands_for[state] = states, True

@@ -70,18 +70,21 @@ class Lattice:
         boundaries = boundary_arcs(self.source, self.target, roles)
         is_word = roles != EPSILON if boundaries is None else (roles != EPSILON) & ~boundaries
         vocabulary: dict[str, int] = {}
-        labels_of, word_ids = np.zeros(len(ids), np.int32), [EPSILON, BEGIN, END]
+        labels_of = np.zeros(len(ids), np.int32)
+        word_ids = [EPSILON, BEGIN, END]
         for number in np.flatnonzero(np.bincount(numbers[is_word])).tolist():
             labels_of[number] = vocabulary.setdefault(unescape(names[number]), len(word_ids))
             if labels_of[number] == len(word_ids):
                 word_ids.append(ids[number])
-        self.words, self.label = [*RESERVED, *vocabulary], np.where(is_word, labels_of[numbers], roles)
+        self.words = [*RESERVED, *vocabulary]
+        self.label = np.where(is_word, labels_of[numbers], roles)
         self.ids = word_ids if min(word_ids[3:], default=3) > END else None
         if boundaries is None:
             final = self.target[-1] if len(self.target) else 0
             self.source = _enclosed(self.source + 1, 0, final + 1)
             self.target = _enclosed(self.target + 1, 1, final + 2)
-            self.label, self.cost = _enclosed(self.label, BEGIN, END), _enclosed(self.cost, 0, 0)
+            self.label = _enclosed(self.label, BEGIN, END)
+            self.cost = _enclosed(self.cost, 0, 0)
             self.features = {name: _enclosed(column, 0, 0) for name, column in self.features.items()}
 
     @classmethod

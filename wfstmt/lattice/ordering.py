@@ -19,7 +19,8 @@ class NoPathError(DataError):
 def sort_arcs(source: Ints, target: Ints, states: int, start: int, final: int) -> tuple[Ints, Ints, Ints]:
     """The rows on a path from `start` to `final`, by rising target, with their renumbered ends."""
     incoming, starts = group_by(target, states)
-    number, kept = np.full(states, _UNSEEN, np.int32), np.empty((3, len(source)), np.int32)
+    number = np.full(states, _UNSEEN, np.int32)
+    kept = np.empty((3, len(source)), np.int32)
     count = _search(source, incoming, starts, start, final, number, np.empty((2, states), np.int64), kept)
     if count < 0:
         raise DataError(f"there is a cycle through state {-count - 1}; a lattice must be acyclic")

@@ -22,7 +22,8 @@ class Graph(Protocol):
 
 def best_path(graph: Graph, cost: Floats) -> Ints:
     """The rows of the cheapest path, in order. Ties go to the earlier arc into each state."""
-    path, scratch = np.empty(graph.states, np.int32), np.empty(graph.states, np.int32)
+    path = np.empty(graph.states, np.int32)
+    scratch = np.empty(graph.states, np.int32)
     return path[_viterbi(graph.source, graph.target, cost, np.full(graph.states, np.inf), scratch, path) :]
 
 
@@ -37,7 +38,8 @@ def distances(graph: Graph, cost: Floats, *, summed: bool = False, backward: boo
 
 def regrets(graph: Graph, cost: Floats) -> Floats:
     """How much more than the best path the best one through each arc costs."""
-    forward, backward = distances(graph, cost), distances(graph, cost, backward=True)
+    forward = distances(graph, cost)
+    backward = distances(graph, cost, backward=True)
     return np.maximum(forward[graph.source] + cost + backward[graph.target] - backward[0], 0.0)
 
 

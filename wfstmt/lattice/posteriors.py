@@ -42,7 +42,8 @@ class PathCounter:
         for nodes in grams.levels[:0:-1]:
             counts += sums_by(grams.suffix[nodes], counts[nodes], len(grams))
         if self._repeating:
-            words, longer = self._repeating[0], np.concatenate([[], *self._repeating[1:]]).astype(np.int32)
+            words = self._repeating[0]
+            longer = np.concatenate([[], *self._repeating[1:]]).astype(np.int32)
             self._drop_repeats(words, transitions, arc_posteriors(expansion.lattice, transitions), counts)
             self._drop_repeats(longer, expanded, flow, counts)
         counts[0] = 0.0
@@ -95,7 +96,8 @@ def _later_occurrences(
     """Add up the expected occurrences after the first. `seen` is, by state and lane, the mass that has had one."""
     for arc in range(len(source)):
         here, chance = masks[gram[arc]], transitions[arc]
-        before, after = np.uint64(source[arc] * _LANES), np.uint64(target[arc] * _LANES)
+        before = np.uint64(source[arc] * _LANES)
+        after = np.uint64(target[arc] * _LANES)
         if here == 0:
             for lane in range(_LANES):
                 seen[after + np.uint64(lane)] += seen[before + np.uint64(lane)] * chance

@@ -33,12 +33,14 @@ def spell(lattice: Lattice, split: Callable[[str], list[str]] | None) -> Spellin
     spellings = [[0], [1], [2]]
     for word in lattice.words[3:]:
         spellings.append([numbers.setdefault(token, len(numbers) + 3) for token in split(word)] or [EPSILON])
-    tokens, lengths = [*RESERVED, *numbers], np.array(list(map(len, spellings)))
+    tokens = [*RESERVED, *numbers]
+    lengths = np.array(list(map(len, spellings)))
     flat = np.array([token for spelling in spellings for token in spelling], np.int32)
     if len(flat) == len(spellings):
         return Spelling(lattice, flat.take(lattice.label), tokens)
     pieces = lengths[lattice.label]
-    rows, starts = np.repeat(np.arange(lattice.arcs, dtype=np.int32), pieces), starts_of(pieces)
+    rows = np.repeat(np.arange(lattice.arcs, dtype=np.int32), pieces)
+    starts = starts_of(pieces)
     source = lattice.states + np.arange(len(rows), dtype=np.int32)
     target, is_first = source + 1, np.zeros(len(rows), np.bool_)
     source[starts[:-1]], target[starts[1:] - 1], is_first[starts[:-1]] = lattice.source, lattice.target, True

@@ -57,7 +57,9 @@ class LatticeMbr:
 
         parts = [*evidence, hypotheses] if hypotheses else evidence
         self.parts, self.expansion = shrink_to_fit(parts, attempt, "lattice MBR")
-        self.lattice, self.grams, self._systems = self.expansion.lattice, self.expansion.grams, len(evidence)
+        self.lattice = self.expansion.lattice
+        self.grams = self.expansion.grams
+        self._systems = len(evidence)
         self._counter = PathCounter(self.expansion)
 
     def transitions(self, scales: Sequence[float | None], weights: Sequence[float] | Floats) -> Floats:

@@ -40,7 +40,8 @@ class ListMbr:
         return (np.array([utility(h, self.texts[r]) for h in self.candidates], np.float64) for r in references)
 
     def expected_gains(self, utility: Utility, posteriors: Floats) -> Floats:
-        references, gains = np.flatnonzero(posteriors).tolist(), np.zeros(len(self.candidates))
+        references = np.flatnonzero(posteriors).tolist()
+        gains = np.zeros(len(self.candidates))
         for chance, row in zip(posteriors[references].tolist(), self.utilities(utility, references), strict=True):
             gains += chance * row
         if not np.isfinite(gains).all():

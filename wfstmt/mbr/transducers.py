@@ -32,7 +32,9 @@ def mapping_transducer(expansion: Expansion, order: int) -> pynini.Fst:
 def counting_transducer(labels: Ints, side: Literal["left", "right"] = "left") -> pynini.Fst:
     """Maps a sequence to each distinct label in it, once: by its first occurrence, or by its last."""
     size = len(labels)
-    own, free, zeros = np.arange(size) + 2, np.ones(size, np.int64), np.zeros(size, np.int64)
+    own = np.arange(size) + 2
+    free = np.ones(size, np.int64)
+    zeros = np.zeros(size, np.int64)
     waiting, other = np.nonzero(~np.eye(size, dtype=np.bool_))
     # From the left: guess a label, wait for it, then loop on anything. The right one is its reverse.
     source, target, inputs, outputs = joined_columns(

@@ -35,7 +35,8 @@ class GramSets:
             blocks.append(np.zeros((-(-int(is_shared.sum()) // 64), len(sentences)), np.int64))
             _set_bits(occurrences, sentences.starts, order, bit_of, blocks[-1])
             keys = grams[:-1].astype(np.int64) << 32 | symbols[order:]
-        self.bits, self._firsts = np.concatenate(blocks), starts_of(np.array(list(map(len, blocks))))
+        self.bits = np.concatenate(blocks)
+        self._firsts = starts_of(np.array(list(map(len, blocks))))
         self._sums = np.empty(len(sentences), np.int64)
 
     def match(self, references: range, matches: Floats) -> None:

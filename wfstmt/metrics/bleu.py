@@ -14,7 +14,9 @@ from wfstmt.text.sequences import Sequences
 
 ORDERS = 4
 # The rows of the statistics. The first total is the hypothesis's length.
-MATCHES, TOTALS, REFERENCE_LENGTH = slice(0, ORDERS), slice(ORDERS, 2 * ORDERS), 2 * ORDERS
+MATCHES = slice(0, ORDERS)
+TOTALS = slice(ORDERS, 2 * ORDERS)
+REFERENCE_LENGTH = 2 * ORDERS
 
 
 def tokenizer_for(language: str | None) -> str:
@@ -26,7 +28,8 @@ class Bleu(Metric):
     name = "BLEU"
 
     def __init__(self, language: str | None = None, lowercase: bool = False, tokenized: bool = False) -> None:
-        self.tokenize, self.lowercase = "none" if tokenized else tokenizer_for(language), lowercase
+        self.tokenize = "none" if tokenized else tokenizer_for(language)
+        self.lowercase = lowercase
 
     def tokens(self, text: str) -> list[str]:
         text = text.lower() if self.lowercase else text
@@ -81,7 +84,8 @@ def _score(statistics: Floats, sentence: bool, scores: Floats) -> None:
             matches, total = statistics[order, column], statistics[ORDERS + order, column]
             if total > 0:
                 smoothing *= 1.0 if matches > 0 else 0.5
-                product, orders = product * (matches if matches > 0 else smoothing) / total, orders + 1
+                product = product * (matches if matches > 0 else smoothing) / total
+                orders = orders + 1
         if statistics[0, column] <= 0 or (orders < ORDERS and not sentence):
             scores[column] = 0.0
             continue

@@ -27,7 +27,8 @@ def metric_named(name: str, language: str | None = None, lowercase: bool = False
 def detect_language(lines: Iterable[str]) -> str | None:
     """`zh` or `ja`, if the first lines are mostly in those scripts."""
     sample = " ".join(line[:500] for line in islice(filter(None, lines), 20))
-    han, kana = (len(regex.findall(r"\p{Han}", sample)), len(regex.findall(r"[\p{Hiragana}\p{Katakana}]", sample)))
+    han = len(regex.findall(r"\p{Han}", sample))
+    kana = len(regex.findall(r"[\p{Hiragana}\p{Katakana}]", sample))
     if han + kana <= len(regex.findall(r"[\p{L}--\p{Han}--\p{Hiragana}--\p{Katakana}]+", sample, regex.V1)):
         return None
     return "ja" if 10 * kana > han else "zh"

@@ -39,7 +39,8 @@ class Chrf(Metric):
         totals = np.concatenate([part.totals for part in parts])
         statistics = np.empty((3 * len(totals), hypotheses))
         matches, own, theirs = np.split(statistics, 3)
-        blocks, is_whole = np.split(matches, [CHARACTER_ORDERS]), (totals.min(axis=0) > 0).tolist()
+        blocks = np.split(matches, [CHARACTER_ORDERS])
+        is_whole = (totals.min(axis=0) > 0).tolist()
         was_whole = False
         for index in references:
             for part, block in zip(parts, blocks, strict=False):

@@ -60,7 +60,8 @@ class Grammar:
         lattice = as_lattice(segment, context.tokenizer)
         outputs = (unescape(symbol) for symbol in self.sides[1][0] if symbol not in (None, OTHER) and symbol)
         words = [*RESERVED, *dict.fromkeys([*lattice.words[END + 1 :], *outputs])]
-        lattice, machine = lattice.replace(words=words, ids=None), self.machine(words)
+        lattice = lattice.replace(words=words, ids=None)
+        machine = self.machine(words)
         context.keep(name, lambda: machine)
         try:
             kept = shrink_to_fit([lattice], lambda one: compose(one[0], machine, name, best_only=True), name)
@@ -93,10 +94,8 @@ class Grammar:
         wild = np.flatnonzero((inputs == _WILDCARD) & (outputs < absent))
         rows = np.append(plain, np.repeat(wild, len(others)))
         read = np.append(inputs[plain], np.tile(others, len(wild)))
-        written, is_final = (
-            np.where(outputs[rows] == _WILDCARD, read, outputs[rows]),
-            table.target[rows] == table.states,
-        )
+        written = np.where(outputs[rows] == _WILDCARD, read, outputs[rows])
+        is_final = table.target[rows] == table.states
         final, start = table.states, table.states + 1
         source, target, reads, writes = joined_columns(
             [table.source[rows], [start, final]],

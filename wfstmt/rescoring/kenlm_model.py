@@ -30,7 +30,8 @@ class KenLM(LanguageModel):
     """A word that the model has stays whole; any other goes through the run's tokeniser."""
 
     def __init__(self, path: PathLike) -> None:
-        self.path, self.kenlm = Path(path).resolve(), import_extra("kenlm", "kenlm")
+        self.path = Path(path).resolve()
+        self.kenlm = import_extra("kenlm", "kenlm")
         self.model = _load(self.path, stamp(path))
         self.order = self.model.order
 

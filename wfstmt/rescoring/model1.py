@@ -50,7 +50,8 @@ class Model1(TokenModel):
     def machine(self, spelling: Spelling, context: Context) -> "pynini.Fst":
         """One state, with a loop for each word."""
         label = np.arange(len(spelling.tokens), dtype=np.int32)
-        cost, is_final = -self._scores(spelling.tokens, context), (label == 0).astype(np.int32)
+        cost = -self._scores(spelling.tokens, context)
+        is_final = (label == 0).astype(np.int32)
         return to_pynini(ArcTable(1, 0, 0 * label, is_final, label, cost, symbols=symbol_table(spelling.tokens)))
 
     def _scores(self, tokens: Sequence[str], context: Context) -> Floats:

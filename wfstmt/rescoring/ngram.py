@@ -43,7 +43,8 @@ class LanguageModel(TokenModel):
         expansion = try_expanding(spelling.lattice, self.order, spelling.label)
         if expansion is None:
             return None
-        scores, uses = self.score(expansion.grams, spelling.tokens), np.bincount(spelling.label)[END + 1 :]
+        scores = self.score(expansion.grams, spelling.tokens)
+        uses = np.bincount(spelling.label)[END + 1 :]
         is_unknown: Bools = scores.matched[END + 1 : END + 1 + len(uses)] == 0
         context.tallies.update({f"{name} words": int(uses.sum()), f"{name} unknown": int(uses[is_unknown].sum())})
         if context.is_literal:

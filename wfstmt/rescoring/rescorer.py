@@ -93,7 +93,8 @@ def _defaults(segment: Segment, added: list[str], given: Mapping[str, float]) ->
     growing = [name for name in added if not name.startswith(GRAMMAR)]
     if WORDS in given or not growing:
         return defaults
-    score, words = sum(given.get(name, defaults[name]) * columns[name] for name in growing), columns[WORDS]
+    score = sum(given.get(name, defaults[name]) * columns[name] for name in growing)
+    words = columns[WORDS]
     shares = row_posteriors(segment, scale * segment.cost)
     length = float(shares @ words)
 

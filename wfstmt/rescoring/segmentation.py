@@ -69,19 +69,23 @@ class SegmentationModel(TokenModel):
         A phrase is output, and paid for, on its last word. State 0 is the start, and `1 + n` follows `nodes[n]`.
         """
         nodes, ids, first = self._prefixes(grams, tokens)
-        is_phrase, is_open = (ids != NO_PHRASE) | (grams.order[nodes] == 1), np.isin(nodes, grams.prefix[nodes])
+        is_phrase = (ids != NO_PHRASE) | (grams.order[nodes] == 1)
+        is_open = np.isin(nodes, grams.prefix[nodes])
         # Two phrases can be neighbours only if the lattice has the bigram across their joint.
         joints, phrases = grams.levels[1], np.flatnonzero(is_phrase)
         ending, joint = _matching(grams.word[nodes[phrases]], grams.prefix[joints], len(tokens))
         after, pair = _matching(first, grams.word[joints][joint], len(tokens))
         before, node = phrases[ending[pair]], nodes[after]
-        opening, closing = np.flatnonzero(is_open[after]), np.flatnonzero(is_phrase[after])
+        opening = np.flatnonzero(is_open[after])
+        closing = np.flatnonzero(is_phrase[after])
         inner = np.sort(before[opening] << 32 | node[opening])
 
         def state_of(before: Longs, node: Ints) -> Longs:
             return np.where(node > 0, 1 + len(nodes) + inner.searchsorted(before << 32 | node), 1 + before)
 
-        origin, word, states = state_of(before, grams.prefix[node]), grams.word[node], 1 + len(nodes) + len(inner)
+        origin = state_of(before, grams.prefix[node])
+        word = grams.word[node]
+        states = 1 + len(nodes) + len(inner)
         source, target, inputs, label = joined_columns(
             [[0, END], origin[opening], origin[closing]],
             [[BEGIN, states], state_of(before[opening], node[opening]), 1 + after[closing]],

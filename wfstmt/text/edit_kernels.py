@@ -55,7 +55,9 @@ def _begin(n: int, m: int, beam: int, skips: Ints, band: Ints, order: Ints, rows
 def _forward(costs: Ints, skips: Ints, band: Ints, order: Ints, first: int, last: int, rows: Ints) -> None:
     """Fill the rows after `first`, up to `last`, with a margin of unreachable cells for the next to read."""
     for i in range(max(first, 0), last):
-        word, low, high = max(order[i], 0), max(band[0, i + 1], 1), band[1, i + 1]
+        word = max(order[i], 0)
+        low = max(band[0, i + 1], 1)
+        high = band[1, i + 1]
         left = rows[i, 0] + UNIT if band[0, i + 1] == 0 else UNREACHABLE
         rows[i + 1, low - 1] = left
         for j in range(low, high):

@@ -27,7 +27,8 @@ class EnvelopeFinder:
     """Over graphs laid end to end, from `firsts`, each with its own state numbers and sorted by target."""
 
     def __init__(self, source: Ints, target: Ints, firsts: Longs) -> None:
-        self.graphs, self.room = (source, target, firsts), 4 * int(np.diff(firsts).max()) + 1024
+        self.graphs = (source, target, firsts)
+        self.room = 4 * int(np.diff(firsts).max()) + 1024
         self._bounds = np.empty(int(target.max()) + 2, np.int64)
         self._allocate()
 

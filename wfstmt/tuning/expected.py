@@ -27,7 +27,9 @@ def expected_training(data: ListSet, start: Floats) -> Floats:
 
 def _train(data: ListSet, start: Floats, sharpness: float) -> Floats:
     """`start` is scaled so that scores vary by `sharpness` within a list."""
-    statistics, firsts, sizes = data.table, data.firsts[:-1], np.diff(data.firsts)
+    statistics = data.table
+    firsts = data.firsts[:-1]
+    sizes = np.diff(data.firsts)
 
     def spread(values: Floats) -> float:
         return float((values - np.repeat(np.add.reduceat(values, firsts) / sizes, sizes)).std())

@@ -35,7 +35,8 @@ def mert(data: TuningSet, start: Floats, seed: int, restarts: int = 0) -> Floats
 
     A feature that never tells paths apart keeps its weight.
     """
-    rng, size = np.random.default_rng(seed), float(np.abs(start).sum()) or 1.0
+    rng = np.random.default_rng(seed)
+    size = float(np.abs(start).sum()) or 1.0
     free = np.ones(len(start), np.bool_)
     if len(start) <= _MAX_AXES:
         free[:] = [not data.is_flat(axis) for axis in np.eye(len(start))]

@@ -19,7 +19,8 @@ def oracle_candidates(segment: Segment, references: Sequence[str]) -> list[str]:
     texts = list(as_list(segment, None, 100).texts)
     if isinstance(segment, Lattice):
         expansion = expand(segment, ORDERS)
-        grams, label_of = expansion.grams, {word: label for label, word in enumerate(segment.words)}
+        grams = expansion.grams
+        label_of = {word: label for label, word in enumerate(segment.words)}
         lines = [[label_of.get(w) for w in Tokenizer(split).words(r)] for r in references for split in (False, True)]
         wanted = {tuple(line[i : i + n]) for line in lines for n in range(1, ORDERS + 1) for i in range(len(line))}
         hits = np.array([node > 0 and grams.labels(node) in wanted for node in range(len(grams))])

@@ -102,7 +102,9 @@ class LatticeSet(TuningSet):
         new = [path for path, key in enumerate(keys) if key not in self._known]
         owners = (self._firsts.searchsorted(rows[found.starts[new]], "right") - 1).tolist()
         for index, group in groupby(zip(owners, new, strict=True), lambda pair: pair[0]):
-            paths, lattice, first = [path for _, path in group], self._lattices[index], self._firsts[index]
+            paths = [path for _, path in group]
+            lattice = self._lattices[index]
+            first = self._firsts[index]
             texts = [lattice.text(rows[found.starts[path] : found.starts[path + 1]][::-1] - first) for path in paths]
             statistics = self.metric.statistics(texts, self._references[index])
             self._known.update(zip([keys[path] for path in paths], statistics.T, strict=True))
@@ -113,7 +115,8 @@ class _Graphs:
     """Graphs laid end to end, with their features."""
 
     def __init__(self, features: FeatureMatrix, source: Ints, target: Ints, firsts: Longs) -> None:
-        self._features, self._finder = features, EnvelopeFinder(source, target, firsts)
+        self._features = features
+        self._finder = EnvelopeFinder(source, target, firsts)
         self._weights, self._scores = b"", np.zeros(0)
 
     @classmethod
@@ -138,7 +141,8 @@ class _Graphs:
 
 def feature_matrix(segments: Sequence[Segment], names: Sequence[str]) -> FeatureMatrix:
     """The segments' rows, end to end. It is dense, unless there are many features."""
-    column_of, firsts = {name: column for column, name in enumerate(names)}, _firsts(segments)
+    column_of = {name: column for column, name in enumerate(names)}
+    firsts = _firsts(segments)
     pieces = [
         (first, column_of[name], values)
         for first, segment in zip(firsts, segments, strict=False)
