@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from itertools import cycle, islice
 
-import numpy as np
-
 import wfstmt
-from benchmarks.commands import wide_lattice, write
-from benchmarks.harness import DATA, MONOLINGUAL, SCRATCH, Usage, command, systems
+from benchmarks.harness import EXAMPLE, MONOLINGUAL, SCRATCH, Usage, command, systems
+from benchmarks.inputs import varied_corpus, wide_lattice, write
 from wfstmt.files import read_lines
 
 HEADER = ["Work", "CPU s", "At ten times, s", "Peak MB", "At ten times, MB"]
@@ -18,22 +16,9 @@ def row(work: str, small: Usage, large: Usage) -> list[str]:
     return [work, f"{small.cpu:.1f}", f"{large.cpu:.1f}", f"{small.megabytes:.0f}", f"{large.megabytes:.0f}"]
 
 
-def varied_corpus() -> Iterator[str]:
-    """The monolingual text, and nine copies in which a fifth of the words trade places, so that n-grams are new."""
-    lines = [line.split() for file in MONOLINGUAL for line in read_lines(file)]
-    rng = np.random.default_rng(0)
-    words = np.array([word for line in lines for word in line], object)
-    ends = np.cumsum(list(map(len, lines))).tolist()
-    for copy in range(10):
-        varied = words.copy()
-        chosen = np.flatnonzero(rng.random(len(words)) < 0.2 * (copy > 0))
-        varied[chosen] = words[rng.permutation(chosen)]
-        yield from (" ".join(varied[first:stop]) for first, stop in zip([0, *ends], ends, strict=False))
-
-
 def rows() -> Iterator[list[str]]:
     short = [list(read_lines(file)) for file in systems("iwslt17-ar-en", "test")[:3]]
-    plf = list(read_lines(next(iter(wfstmt.__path__)) + "/example/lattices.plf"))
+    plf = list(read_lines(EXAMPLE / "lattices.plf"))
     for work, line in {
         "`combine`, 3 systems": "combine a b c",
         "`mbr`, lattices": "mbr lattices",
@@ -66,6 +51,3 @@ def start_up() -> Iterator[list[str]]:
     cache = str(SCRATCH / "kernels")
     for name in ("first run, compiling", "later runs"):
         yield [f"`wfstmt demo`, {name}", f"{command('demo', NUMBA_CACHE_DIR=cache).wall:.1f}"]
-    for line in (["mbr", DATA / "hifst/std"], ["combine", *systems("wmt22-zh-en", "test")]):
-        seconds = command(*line, "--range", "1:1", NUMBA_CACHE_DIR=f"{cache}-{line[0]}").wall
-        yield [f"`wfstmt {line[0]}`, first run, compiling", f"{seconds:.1f}"]

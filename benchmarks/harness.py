@@ -6,11 +6,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 
 DATA = Path(os.environ.get("WFSTMT_DATA") or sys.exit("set WFSTMT_DATA to the folder of public data"))
 MONOLINGUAL = sorted(DATA.glob("monolingual/*"))
+EXAMPLE = Path(str(resources.files("wfstmt") / "example"))
 _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
 

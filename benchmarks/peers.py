@@ -49,22 +49,10 @@ def stated() -> Iterator[list[str]]:
     size = sum(file.stat().st_size for file in (SCRATCH / "lm").iterdir()) / 1e6
     yield row(f"5-gram model of 9.5M words ({size:.0f} MB)", counting, "KenLM (279 MB)", 52)
     lmert = HIFST / "lmert"
-    line = [
-        "tune",
-        "rescore",
-        lmert / "VECFEA",
-        "--weights",
-        lmert / "params.0",
-        "--ref",
-        lmert / "refs",
-        "--range",
-        "1:99",
-    ]
+    line = f"tune rescore {lmert}/VECFEA --weights {lmert}/params.0 --ref {lmert}/refs --range 1:99".split()
     seconds = min(command(*line, "-o", "mert.toml", "--jobs", 1).cpu for _ in range(2))
     bleu = wfstmt.Weights.read(SCRATCH / "mert.toml").signature["after"]
     yield row(f"Lattice MERT to BLEU {bleu:.2f}, with start-up", seconds, "HiFST `lmert` (27.39)", 112)
-    seconds = min(command("combine", *systems("wmt22-zh-en", "test"), "--jobs", 1).cpu for _ in range(2))
-    yield row("Combining 12 systems, 937 segments, with start-up", seconds, "SCTK `rover`", 117)
 
 
 def live() -> Iterator[list[str]]:
@@ -106,3 +94,16 @@ def live() -> Iterator[list[str]]:
     ours = cpu_seconds(lambda: wfstmt.train_model1(source, target, SCRATCH / "model1", tokenized=True, jobs=1))
     theirs = cpu_seconds(lambda: [IBMModel1(one, 5) for one in (corpus, [pair.invert() for pair in corpus])], 1)
     yield row("Model 1, both directions, 5 iterations", 2000 / ours, "NLTK", 2000 / theirs, "sentences/s")
+    if shutil.which("sctk"):
+        yield row("Combining 12 systems, with start-up", *_combination_rates(), "segments/s")
+
+
+def _combination_rates() -> tuple[float, str, float]:
+    files, flags = systems("wmt22-zh-en", "test"), list[object]()
+    for file in files:
+        wfstmt.convert(file, "ctm", output=SCRATCH / f"{file.stem}.ctm")
+        flags += ["-h", f"{file.stem}.ctm", "ctm"]
+    size = len(list(read_lines(files[0])))
+    ours = min(command("combine", *files, "--jobs", 1).cpu for _ in range(2))
+    theirs = command(*flags, "-o", "rover.ctm", "-m", "meth1", "-s", "-f", 0, program=("sctk", "rover")).cpu
+    return size / ours, "SCTK `rover`", size / theirs

@@ -1,4 +1,4 @@
-"""Every table of docs/performance.md: `python -m benchmarks.speed [stated] [live] [commands] [growth] [start]`."""
+"""Every table of docs/performance.md: `python -m benchmarks.speed [stated] [live] [commands] ...`."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"):
 
 
 def main(wanted: list[str]) -> None:
-    from benchmarks import commands, growth, peers
+    from benchmarks import commands, growth, objects, peers
     from benchmarks.harness import table
 
     print(f"The yardstick takes {peers.yardstick():.2f} s.")
@@ -16,6 +16,7 @@ def main(wanted: list[str]) -> None:
         "stated": ("Beside stated figures", peers.HEADER, peers.stated),
         "live": ("Beside peers run here", peers.HEADER, peers.live),
         "commands": ("Every command", commands.HEADER, commands.rows),
+        "objects": ("The rest of the Python API", objects.HEADER, objects.rows),
         "growth": ("Growth", growth.HEADER, growth.rows),
         "start": ("Starting", growth.START_HEADER, growth.start_up),
     }
