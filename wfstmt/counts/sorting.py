@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wfstmt import runner
+from wfstmt.arrays import Ints
 from wfstmt.counts.trie import Records
-from wfstmt.indexing import group_by
 from wfstmt.options import Options
 
 # Makes its records when called, in whichever process sorts them.
@@ -40,10 +40,7 @@ def _layout(order: int) -> np.dtype[Any]:
 
 def _write_run(scratch: Path, batch: Batch) -> Path:
     rows, counts = batch()
-    order = np.arange(len(rows), dtype=np.int32)
-    size = int(rows.max(initial=0)) + 1
-    for column in rows.T[::-1]:
-        order = order.take(group_by(column[order], size)[0])
+    order = _sorting_order(rows)
     path = scratch / uuid.uuid4().hex
     with path.open("wb") as stream:
         for first in range(0, len(rows), _BLOCK):
@@ -53,6 +50,28 @@ def _write_run(scratch: Path, batch: Batch) -> Path:
             block["count"] = counts[chosen]
             stream.write(block.data)
     return path
+
+
+def _sorting_order(rows: Ints) -> Ints:
+    """A radix sort whose digit is as many columns as fit in 64 bits beside the row's place.
+
+    numpy sorts plain numbers with vector instructions, far faster than it finds their order.
+    """
+    place_bits, word_bits = len(rows).bit_length(), int(rows.max(initial=1)).bit_length()
+    order = places = np.arange(len(rows), dtype=np.int32)
+    width = (63 - place_bits) // word_bits
+    for stop in range(rows.shape[1], 0, -width):
+        keys = np.zeros(len(rows), np.int64)
+        for column in rows.T[max(stop - width, 0) : stop]:
+            keys <<= word_bits
+            keys |= column
+        keys = keys.take(order)
+        keys <<= place_bits
+        keys |= places
+        keys.sort()
+        keys &= (1 << place_bits) - 1
+        order = order.take(keys)
+    return order
 
 
 def _merged(runs: list[Path], layout: np.dtype[Any]) -> Iterator[NDArray[Any]]:
