@@ -4,9 +4,11 @@ With NUMBA_BOUNDSCHECK=1 and an empty NUMBA_CACHE_DIR, the kernels' indices are 
 """
 
 import contextlib
+import importlib.util
 import logging
 import random
 import resource
+import shutil
 import signal
 import struct
 import sys
@@ -81,6 +83,29 @@ def seeds(folder):
         b"a ||| b ||| 1 1 1 1\n",
         lambda path: wfstmt.train_translator(None, ["b"], folder / "model", phrase_table=path),
     )
+    yield (
+        b"0-0 1-1\n0-0\n",
+        lambda path: wfstmt.train_translator(["a b", "a"], ["x y", "x"], folder / "model", alignment=path),
+    )
+    if importlib.util.find_spec("kenlm"):
+        arpa = b"\\data\\\nngram 1=2\nngram 2=1\n\n\\1-grams:\n-1 a -0.5\n-1 b\n\n\\2-grams:\n-0.5 a b\n\\end\\\n"
+        yield arpa, lambda path: wfstmt.rescore(["a b"], lm=path)
+    wfstmt.convert(lattices, "fst", output=folder / "stage", range=(1, 1))
+    for name in ("1.features", "manifest.json", "words.txt"):
+        yield in_place_of(folder / "stage" / name, wfstmt.rescore)
+    wfstmt.train_lm(["a b"], folder / "lm")
+    yield in_place_of(folder / "lm/wfstmt-model.json", lambda path: wfstmt.rescore(["a b"], lm=path))
+
+
+def in_place_of(file, use):
+    """A seed for one file of a stored folder."""
+    folder = shutil.copytree(file.parent, f"{file.parent}-{file.name}")
+
+    def parse(path):
+        shutil.copy(path, Path(folder, file.name))
+        use(folder)
+
+    return file.read_bytes(), parse
 
 
 def mutated(data, rng):

@@ -56,8 +56,10 @@ def test_an_empty_or_runaway_line_is_outvoted(bad, ranked):
     assert combined(bad, *good, ranked=ranked) == good[0]
 
 
-@given(st.lists(lines, min_size=1, max_size=5))
-def test_a_network_holds_every_word_once_and_the_skeleton_in_order(texts):
+@given(st.lists(lines, min_size=1, max_size=5), st.sampled_from([0, 150]))
+def test_a_network_holds_every_word_once_and_the_skeleton_in_order(monkeypatch, texts, longest):
+    for name, value in {"_LONGEST_SENTENCE": longest, "_PIECE": 1, "_RUN": 1}.items():
+        monkeypatch.setattr(f"wfstmt.combination.network.{name}", value)
     ballot = ballot_of(texts)
     network = Network.build(ballot, 0)
     rows = [[ballot.words[label] for label in row if label] for row in network.labels]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tests.brute_force import best_costs, lattice_paths, machine, machines, paths_of, rounded
 from wfstmt import DataError, Lattice, NBest, Tokenizer
 from wfstmt.lattice import composition, expansion
+from wfstmt.lattice.epsilons import without_lone_epsilons
 from wfstmt.lattice.paths import best_path, distances
 from wfstmt.lattice.pruning import prune
 from wfstmt.lattice.shortest import n_best
@@ -105,3 +106,13 @@ def test_determinisation_is_bounded(caplog, monkeypatch):
     result = composition.minimized(lattice)
     assert "too dense for exact determinisation" in caplog.text
     assert distances(result, result.cost)[-1] == pytest.approx(distances(lattice, lattice.cost)[-1], abs=1e-3)
+
+
+@given(machines(words=["<eps>", "a"]))
+def test_lone_epsilons_go_and_every_path_keeps_its_scores(fst):
+    lattice = Lattice(fst)
+    folded = without_lone_epsilons(lattice.replace(features={"twice": 2 * lattice.cost}))
+    assert rounded(lattice_paths(folded)) == rounded(paths_of(fst))
+    assert rounded(lattice_paths(folded, "twice")) == rounded((words, 2 * cost) for words, cost in paths_of(fst))
+    for ends in (folded.source, folded.target):
+        assert (np.bincount(ends)[ends[folded.label == 0]] > 1).all()

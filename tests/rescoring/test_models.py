@@ -92,6 +92,16 @@ def test_a_path_keeps_its_best_segmentation(models, fst, engine):
     check(SegmentationModel(models / "psm"), fst, lambda words: max(scores(words)), engine)
 
 
+def test_a_lattice_too_dense_to_segment_is_pruned_and_named(models, monkeypatch, caplog):
+    monkeypatch.setattr("wfstmt.lattice.best_ways.MAX_ARCS", 40)
+    monkeypatch.setattr("wfstmt.lattice.best_ways.MAX_GROWTH", 0)
+    fst = machine([(s, s + 1, word, (s + n) % 3) for s in range(6) for n, word in enumerate("abc")], {6: 0})
+    paths = lattice_paths(SegmentationModel(models / "psm").add(Lattice(fst), "psm", Context()), "psm")
+    scores = segmentation_scores()
+    assert "too dense for exact psm rescoring" in caplog.text and tuple("acbacb") in dict(paths)
+    assert [value for _, value in paths] == pytest.approx([max(scores(words)) for words, _ in paths], abs=1e-4)
+
+
 def test_a_list_sums_over_segmentations_and_one_can_be_shown(models):
     texts, model = ["a b c a b", "", "d a b"], SegmentationModel(models / "psm")
     sums = [math.log(sum(map(math.exp, segmentation_scores()(tuple(text.split()))))) for text in texts]

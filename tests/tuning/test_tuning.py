@@ -1,4 +1,6 @@
 import itertools
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -108,3 +110,18 @@ def test_lattice_mert_reaches_hifsts_result(data):
     output = wfstmt.rescore(folder / "VECFEA", weights=tuned)
     assert tuned.signature["before"] == pytest.approx(23.9078, abs=1e-3)
     assert sacrebleu.corpus_bleu(output, [list(read_lines(folder / "refs"))[:99]]).score >= 27.39
+
+
+@pytest.mark.parametrize(("optimizer", "sparse"), [("mert", 0), ("expected", 0), ("expected", 8)])
+def test_tuning_on_lattices_finds_the_feature_that_knows(monkeypatch, optimizer, sparse):
+    monkeypatch.setattr("wfstmt.runner._SECONDS_ALONE", 0)
+    lists, references = made_up_lists(sparse=sparse)
+    lattices = [replace(one, scored=True).lattice(wfstmt.Tokenizer()) for one in lists]
+    start = {"in.good": 1, "in.noise": 1, "in.flat": 0.5}
+    tune = partial(wfstmt.tune_rescore, lattices, references, optimizer=optimizer, weight=start)
+    tuned, again = tune(jobs=1), tune(jobs=2)
+    fewest_errors = [min(one.texts, key=lambda text: text.count("x")) for one in lists]
+    outputs = wfstmt.rescore(lattices, weights=tuned), fewest_errors
+    scores = [sacrebleu.corpus_bleu(lines, [references]).score for lines in outputs]
+    assert tuned == again and scores[0] == pytest.approx(tuned.signature["after"]) == pytest.approx(scores[1], abs=1.5)
+    assert tuned.signature["before"] < scores[0] - 5
