@@ -128,7 +128,7 @@ class Experiment:
             for a, b, theirs in zip(tune, test, [*lecture, *[""] * len(test)], strict=False)
         ]
         click.echo(f"\n{title}")
-        print_table(["", "tune", "test", "gain", "p", "lecture's gain" * bool(lecture)], rows)
+        print_table(["", "tune", "test", "gain", "p", "lecture's gain" if lecture else ""], rows)
 
 
 def command(language: str, default_set: str, run: Callable[[Experiment], None]) -> click.Command:

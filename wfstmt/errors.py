@@ -30,6 +30,15 @@ def located(place: object) -> Iterator[None]:
         raise DataError(f"{place}: {error}") from None
 
 
+@contextmanager
+def malformed(message: str) -> Iterator[None]:
+    """Raise a `DataError` if the block, which reads stored data, finds something missing or of the wrong kind."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        raise DataError(message) from None
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import a module that comes with one of wfstmt's extras, or say how to install it."""
     try:

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -83,7 +83,7 @@ class Job:
     def readable(self, index: int = 0) -> Iterator[Segment]:
         """One input's segments, without the bad ones if the job is to keep going."""
         for position in self.positions:
-            with suppress(*[DataError] * self.options.keep_going):
+            with suppress(DataError) if self.options.keep_going else nullcontext():
                 yield self.inputs[index].fetch(position).load()
 
     def map(self, function: Callable[[int, list[Segment]], Outcome]) -> Iterator[Outcome]:
@@ -124,7 +124,8 @@ class Job:
                             (machines / f"{number}.{name}.fst").write_bytes(machine.write_to_string())
                             listing.write(f"{number}.{name}.fst\n")
                 self.tallies.update(result.tallies)
-                failed += [number] * result.failed
+                if result.failed:
+                    failed.append(number)
             for name, stream in streams.items():
                 stream.write(wanted[name].foot.encode())
         if failed:

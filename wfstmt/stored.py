@@ -3,17 +3,21 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from operator import index
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wfstmt.errors import DataError, check_version, located
+from wfstmt.errors import DataError, check_version, located, malformed
 from wfstmt.files import PathLike, whole_folder
+from wfstmt.text.tokenizer import Tokenizer
 
 FORMAT_VERSION = 1
 MANIFEST = "wfstmt-model.json"
+_DAMAGED = f"{MANIFEST} is damaged; train the model again"
 
 
 def is_model(path: object) -> bool:
@@ -31,11 +35,9 @@ class StoredModel:
             if not is_model(self.path):
                 problem = "is not a model of this kind" if self.path.exists() else "does not exist"
                 raise DataError(f"this {problem}; make one with `wfstmt train {self.kind or ''}`")
-            try:
+            with malformed(_DAMAGED):
                 self.manifest: dict[str, Any] = json.loads((self.path / MANIFEST).read_bytes())
                 found, version = self.manifest["kind"], self.manifest["version"]
-            except (ValueError, LookupError, TypeError):
-                raise DataError(f"{MANIFEST} is damaged; train the model again") from None
             if self.kind not in (None, found):
                 raise DataError(f"this is a model from `train {found}`, and one from `train {self.kind}` is needed")
             check_version(version, FORMAT_VERSION)
@@ -43,10 +45,24 @@ class StoredModel:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.path,)
 
+    @contextmanager
+    def described(self) -> Iterator[dict[str, Any]]:
+        """The manifest, for a block that takes things from it."""
+        with located(self.path), malformed(_DAMAGED):
+            yield self.manifest
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        """The one that made the model's words."""
+        with self.described() as manifest:
+            return Tokenizer(**manifest["tokenizer"])
+
     def array(self, name: str) -> NDArray[Any]:
-        dtype, size = self.manifest["arrays"][name]
+        with self.described() as manifest:
+            dtype, size = manifest["arrays"][name]
+            length = index(size) * np.dtype(dtype).itemsize
         file = self.path / name
-        if not file.is_file() or file.stat().st_size != size * np.dtype(dtype).itemsize:
+        if not file.is_file() or file.stat().st_size != length:
             raise DataError(f"{file} is missing or cut short; copy or train the model again")
         return np.memmap(file, dtype, "r").view(np.ndarray) if size else np.frombuffer(b"", dtype)
 

@@ -123,5 +123,5 @@ def report_unknown_words(job: Job) -> None:
         if key.endswith(" words") and words:
             name = key.removesuffix(" words")
             share = job.tallies[f"{name} unknown"] / words
-            advice = "; do its tokenisation, casing and word map fit the input?" * (share > 0.3)
+            advice = "; do its tokenisation, casing and word map fit the input?" if share > 0.3 else ""
             (log.warning if advice else log.info)(f"{name}: {share:.1%} of the words are unknown to the model{advice}")

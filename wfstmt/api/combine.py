@@ -24,7 +24,7 @@ from wfstmt.combination import explanation
 from wfstmt.combination.combiner import METHODS, Combiner
 from wfstmt.combination.redecoding import UNTUNED_FEATURES, LearnedPosteriors, Redecoder
 from wfstmt.combination.voting import SKELETONS
-from wfstmt.errors import DataError, UsageError
+from wfstmt.errors import DataError, UsageError, malformed
 from wfstmt.files import PathLike
 from wfstmt.formats.input import Input
 from wfstmt.formats.opening import Source
@@ -128,9 +128,8 @@ class Setup:
     def split(self, segments: Sequence[Segment]) -> tuple[list[Segment], str]:
         """The systems' segments, with costs, and the source."""
         count = len(self.combiner.weights)
-        return list(map(self.own_weights.weigh, segments[:count])), best_text(
-            segments[count]
-        ) if self.has_source else ""
+        source = best_text(segments[count]) if self.has_source else ""
+        return list(map(self.own_weights.weigh, segments[:count])), source
 
 
 def make_combiner(
@@ -150,22 +149,18 @@ def make_combiner(
         raise UsageError(
             f"--lm and --model1 are features of the network method; for {method}, rescore each system first"
         )
-    try:
+    with malformed("the weights file is damaged; tune again"):
         redecoder = _redecoder(names, stored, choices, typed, list(models), job.options)
         scales = _scales(names, stored, choices.scale, mbr.scale)
-    except (ValueError, LookupError, TypeError) as error:
-        raise DataError(f"the weights file is damaged ({error!r}); tune again") from None
-    return Combiner(method, redecoder, decoder_for(method, mbr, job), scales, models, job.options), replace(
-        weights, typed=typed
-    )
+    combiner = Combiner(method, redecoder, decoder_for(method, mbr, job), scales, models, job.options)
+    return combiner, replace(weights, typed=typed)
 
 
 def decoder_for(method: str, settings: MbrSettings, job: Job) -> MbrDecoder:
     if method != "nbest":
         return replace(settings, utility="linear").decoder(job)
-    return replace(settings, utility=settings.utility or "bleu", precision=None, ratio=None, word_penalty=None).decoder(
-        job
-    )
+    on_lists = replace(settings, utility=settings.utility or "bleu", precision=None, ratio=None, word_penalty=None)
+    return on_lists.decoder(job)
 
 
 def _redecoder(

@@ -107,9 +107,8 @@ class _Tuner:
 
     def replay(self, weights: Weights) -> float:
         """The score of `combine` on the tuning set with the finished weights."""
-        combiner = make_combiner(
-            self.setup.job, self.combiner.redecoder.names, weights, Choices(), MbrSettings(), self.combiner.models
-        )[0]
+        names, models = self.combiner.redecoder.names, self.combiner.models
+        combiner, _ = make_combiner(self.setup.job, names, weights, Choices(), MbrSettings(), models)
         statistics = self.judge.try_all(lambda segments: [combiner.combine(0, *self.setup.split(segments)).text])
         return self.judge.metric.corpus_score(statistics[:, 0])
 

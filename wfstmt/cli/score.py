@@ -29,13 +29,15 @@ def command(references: tuple[Any, ...], **values: Any) -> None:
     """BLEU, chrF and TER, with each difference from the first output tested."""
     scores = wfstmt.score(references=references, **given(values))
     signatures, rows = {one.metric: one.signature for one in scores}, []
+    is_compared = len(scores) > len(signatures)
     for system, own in groupby(scores, lambda one: one.system):
-        rows.append([system])
+        rows.append(row := [system])
         for one in own:
-            rows[-1] += [f"{one.value:.2f}"] + ["" if one.p_value is None else f"{one.p_value:.3f}"] * (
-                len(scores) > len(signatures)
-            )
-            rows[-1] += [] if one.oracle is None else [f"{one.oracle:.2f}"]
-    extras = ["p"] * (len(rows) > 1) + ["oracle"] * values["oracle"]
+            row.append(f"{one.value:.2f}")
+            if is_compared:
+                row.append("" if one.p_value is None else f"{one.p_value:.3f}")
+            if one.oracle is not None:
+                row.append(f"{one.oracle:.2f}")
+    extras = [title for title, is_shown in (("p", is_compared), ("oracle", values["oracle"])) if is_shown]
     print_table(["system", *(title for metric in signatures for title in (metric, *extras))], rows)
     click.echo("\n" + "\n".join(f"{metric}|{signature}" for metric, signature in signatures.items()))

@@ -78,9 +78,8 @@ class Combiner:
             scored = model.add(scored, name, context)
         words = candidates.features["words"] + 1
         added = {name: column for name, column in scored.features.items() if name not in candidates.features}
-        return candidates.with_features(
-            {name: c - words * c.sum() / words.sum() for name, c in added.items()}
-        ), networks
+        centred = {name: column - words * column.sum() / words.sum() for name, column in added.items()}
+        return candidates.with_features(centred), networks
 
     def weigh(self, candidates: NBest) -> NBest:
         untuned = dict.fromkeys(self.models, _MODEL_WEIGHT)

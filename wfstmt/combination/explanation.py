@@ -30,9 +30,8 @@ def section(number: int, text: str, network: Network, names: Sequence[str], weig
     ballot, output = network.ballot, network.ballot.encode([text])[0]
     has_word = np.zeros((network.labels.shape[1], len(ballot.words) + 1), np.bool_)
     has_word[np.arange(len(has_word)), network.labels] = True
-    slots = align_to_slots(
-        np.where(has_word[:, output], 0.0, 2.0), 0.01 * (network.labels != EPSILON).mean(axis=0)
-    ).slots
+    skips = 0.01 * (network.labels != EPSILON).mean(axis=0)
+    slots = align_to_slots(np.where(has_word[:, output], 0.0, 2.0), skips).slots
     chosen = np.full(len(has_word), EPSILON)
     chosen[slots[slots >= 0]] = output[slots >= 0]
     words = ["", "", "", *map(escape, ballot.words[3:]), ""]

@@ -95,7 +95,8 @@ def _cuts(words: Ints, skeleton: Ints, skeleton_places: Ints) -> list[tuple[int,
         slot_of = np.flatnonzero(skeleton_places >= 0)
         in_run = np.convolve(found.paired[0] == words, np.ones(_RUN), "same") == _RUN
         for word in np.flatnonzero(in_run).tolist():
-            cuts += [(word, int(slot_of[found.slots[0, word]]))] * (word >= cuts[-1][0] + _PIECE)
+            if word >= cuts[-1][0] + _PIECE:
+                cuts.append((word, int(slot_of[found.slots[0, word]])))
     return [*cuts, (len(words), len(skeleton_places))]
 
 

@@ -47,9 +47,8 @@ class Writer:
             return whole
         padded, forms = [BEGIN, BEGIN, *labels.tolist()], self._forms
         contexts = zip(padded, padded[1:], padded[2:], strict=False)
-        return "".join(
-            [forms.get(key) or forms.get(key[1:]) or self._new_neighbour(*key[1:]) for key in contexts]
-        ).strip()
+        written = [forms.get(key) or forms.get(key[1:]) or self._new_neighbour(*key[1:]) for key in contexts]
+        return "".join(written).strip()
 
     def _new_neighbour(self, before: int, label: int) -> str:
         previous, word = self.ballot.words[before], self.ballot.words[label]

@@ -14,7 +14,7 @@ from wfstmt.combination.classifier import Classifier, Table
 from wfstmt.confidence.bayes import NaiveBayes
 from wfstmt.confidence.evaluation import best_threshold
 from wfstmt.confidence.features import WordFeatures
-from wfstmt.errors import DataError, check_version, located
+from wfstmt.errors import DataError, check_version, located, malformed
 from wfstmt.files import PathLike, open_binary, whole_file
 
 FORMAT_VERSION = 1
@@ -68,17 +68,14 @@ class ConfidenceModel:
 
     @classmethod
     def read(cls, path: PathLike) -> "ConfidenceModel":
-        with open_binary(path) as stream, located(path):
-            try:
-                content = json.load(stream)
-                if content.pop("kind") != "confidence":
-                    raise ValueError
-                check_version(content.pop("version"), FORMAT_VERSION)
-                memory = content["memory"] and Memory.from_data(content["memory"])
-                classifier = (Classifier if memory else NaiveBayes).from_data(content["classifier"])
-                return cls(**content | {"classifier": classifier, "memory": memory})
-            except (ValueError, LookupError, TypeError, AttributeError):
-                raise DataError("not a whole model from `wfstmt train confidence`") from None
+        with open_binary(path) as stream, located(path), malformed("not a whole model from `wfstmt train confidence`"):
+            content = json.load(stream)
+            if content.pop("kind") != "confidence":
+                raise ValueError
+            check_version(content.pop("version"), FORMAT_VERSION)
+            memory = content["memory"] and Memory.from_data(content["memory"])
+            classifier = (Classifier if memory else NaiveBayes).from_data(content["classifier"])
+            return cls(**content | {"classifier": classifier, "memory": memory})
 
 
 def _hashes(words: Sequence[str]) -> Longs:

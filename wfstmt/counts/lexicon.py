@@ -38,7 +38,6 @@ class Lexicon(StoredModel):
 
     def __init__(self, path: PathLike) -> None:
         super().__init__(path)
-        self.tokenizer = Tokenizer(**self.manifest["tokenizer"])
         self.has_inverse = "inverse.keys" in self.manifest["arrays"]
         self._words = StoredVocabulary(self, "source"), StoredVocabulary(self, "target")
         names = _DIRECTIONS[: 1 + self.has_inverse]

@@ -11,7 +11,6 @@ from wfstmt.files import PathLike
 from wfstmt.lattice.expansion import Grams
 from wfstmt.lattice.symbols import BEGIN, END, EPSILON
 from wfstmt.stored import StoredModel
-from wfstmt.text.tokenizer import Tokenizer
 
 
 class CountStore(StoredModel):
@@ -21,7 +20,6 @@ class CountStore(StoredModel):
 
     def __init__(self, path: PathLike) -> None:
         super().__init__(path)
-        self.tokenizer = Tokenizer(**self.manifest["tokenizer"])
         self.vocabulary = StoredVocabulary(self)
         self.trie = Trie(self, "ngrams")
         self.order = self.trie.order

@@ -21,7 +21,8 @@ class Trie:
     """The trie under `name` in a model. Lists are indexed by level."""
 
     def __init__(self, model: StoredModel, name: str) -> None:
-        self.order = len(model.manifest[name])
+        with model.described() as manifest:
+            self.order = len(manifest[name])
         levels = range(1, self.order + 1)
         self.words = [np.zeros(1, np.int32), *(model.array(f"{name}.{k}.words") for k in levels)]
         self.counts = [np.zeros(1, np.int64), *(model.array(f"{name}.{k}.counts") for k in levels)]

@@ -19,7 +19,6 @@ from wfstmt.lattice.segment import Segment, as_lattice
 from wfstmt.lattice.spelling import spell
 from wfstmt.lattice.symbols import END
 from wfstmt.stored import StoredModel
-from wfstmt.text.tokenizer import Tokenizer
 
 SYSTEMS = ("phrase", "hiero")
 LM = "first.lm"
@@ -34,7 +33,6 @@ class Translator(StoredModel):
 
     def __init__(self, path: PathLike) -> None:
         super().__init__(path)
-        self.tokenizer = Tokenizer(**self.manifest["tokenizer"])
         self.rules = RuleTable(self)
         self.lm = KneserNey(self)
         self.source_ids = StoredVocabulary(self, "source")

@@ -35,10 +35,8 @@ def write_kneser_ney(draft: ModelDraft, trie: Trie) -> None:
     lower = np.array([1 / len(trie.words[1])])  # An unknown word takes the place of <s>.
     values[0, _SCORE] = np.log(lower[0])
     for level, parent, suffix in zip(levels, parents, suffixes, strict=True):
-        counts, here, above = (
-            trie.counts[level].astype(np.float64),
-            *(slice(*firsts[k : k + 2]) for k in (level, level - 1)),
-        )
+        counts = trie.counts[level].astype(np.float64)
+        here, above = (slice(*firsts[k : k + 2]) for k in (level, level - 1))
         if level < trie.order:  # The number of words seen before, where a sentence's start leaves room for one.
             before = np.bincount(suffixes[level], minlength=len(counts))
             counts = np.where(before > 0, before, counts * (level > 1))

@@ -88,9 +88,8 @@ class SearchSpace:
         table = self.model.rules
         rules, match = table.rules(np.array([one.entry for one in found], np.int64), most)
         symbols, features = self._add(np.array(places, np.int64).reshape(-1, 3)[match])
-        calls = np.array([[*map(self.cells.__getitem__, one.gaps), 0, 0][:2] for one in found], np.int64).reshape(
-            -1, 2
-        )[match]
+        cells = [[*map(self.cells.__getitem__, one.gaps), 0, 0][:2] for one in found]
+        calls = np.array(cells, np.int64).reshape(-1, 2)[match]
         symbols[:] = table.targets[rules]
         for gap in range(2):
             np.copyto(symbols, _FIRST_CELL + calls[:, gap, None], "unsafe", symbols == GAP + gap)

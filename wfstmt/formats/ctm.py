@@ -50,7 +50,8 @@ def _with_alternations(words: list[str]) -> Lattice:
             state = opened[-1] if word == _OR else -opened.pop()
         else:
             arcs.append((state, place, escape(unescape(word)) if word not in ("", _OPEN) else None, {}))
-            opened += [place] * (word == _OPEN)
+            if word == _OPEN:
+                opened.append(place)
             state = place
     if opened:
         raise DataError(f"an {_OPEN} has no {_CLOSE}")

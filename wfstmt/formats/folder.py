@@ -10,12 +10,13 @@ journal.jsonl   what the run has produced for each finished segment
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from operator import index
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from wfstmt.errors import DataError, UsageError, check_version, located, log
+from wfstmt.errors import DataError, UsageError, check_version, located, log, malformed
 from wfstmt.files import PathLike, open_binary, whole_file
 from wfstmt.formats.wordmap import read_word_map
 from wfstmt.indexing import group_by
@@ -32,31 +33,29 @@ _FORM = "form of the arc"
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    with located(folder / MANIFEST):
-        try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
-            if manifest["kind"] != "lattices":
-                raise DataError(f"this folder holds a model ({manifest['kind']}), not lattices")
-            check_version(manifest["version"], FORMAT_VERSION)
-            return {key: manifest[key] for key in ("first", "last", "complete", "fingerprint", "weights")}
-        except (ValueError, LookupError, TypeError):
-            raise DataError("not a manifest that wfstmt wrote") from None
+    with located(folder / MANIFEST), malformed("not a manifest that wfstmt wrote"):
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["kind"] != "lattices":
+            raise DataError(f"this folder holds a model ({manifest['kind']}), not lattices")
+        check_version(manifest["version"], FORMAT_VERSION)
+        if not 1 <= index(manifest["first"]) <= index(manifest["last"]) + 1 <= 2**31:
+            raise ValueError
+        return {key: manifest[key] for key in ("first", "last", "complete", "fingerprint", "weights")}
 
 
 def read_segment(folder: Path, number: int) -> Segment:
     with open_binary(folder / f"{number}.features") as stream:
         head, body = stream.readline(), stream.read()
-    try:
+    with malformed(f"{number}.features is damaged; run the stage that wrote it again"):
         described = json.loads(head)
         matrix = np.frombuffer(body, np.float64).reshape(len(described["features"]) + 1, -1).copy()
         cost = matrix[0]
         features = dict(zip(described["features"], matrix[1:], strict=True))
-        rest = {"weights": described["weights"], "scored": described["scored"]}
+        rest = {"weights": dict(described["weights"]), "scored": described["scored"]}
         if "texts" in described:
             listed = NBest.of(described["texts"], -cost)
             return replace(listed, features=features, sparse=frozenset(described["sparse"]), **rest)
-    except (ValueError, LookupError, TypeError):
-        raise DataError(f"{number}.features is damaged; run the stage that wrote it again") from None
+        rest["forms"] = list(described["forms"])
     with open_binary(folder / f"{number}.fst") as stream:
         table = read_table(Cursor(stream.read()))
     if len(cost) != len(table.label):
@@ -65,7 +64,7 @@ def read_segment(folder: Path, number: int) -> Segment:
     features = dict(lattice.features)
     # Forms are stored from 1, so that 0 is none.
     form = (features.pop(_FORM) - 1).astype(np.int32) if _FORM in features else None
-    return lattice.replace(features=features, form=form, forms=described["forms"], **rest)
+    return lattice.replace(features=features, form=form, **rest)
 
 
 class FolderWriter:
@@ -127,9 +126,9 @@ class FolderWriter:
     def _number(self, symbols: list[str], preferred: Any) -> list[int]:
         """The symbols' labels. A new one keeps the label that it came with, if that is free."""
         added = []
-        for index, symbol in enumerate(symbols):
+        for place, symbol in enumerate(symbols):
             if symbol not in self.labels:
-                label = preferred[index] if preferred else len(self.symbols)
+                label = preferred[place] if preferred else len(self.symbols)
                 while label in self.symbols:
                     label = max(label + 1, len(self.symbols))
                 self.symbols[label], self.labels[symbol] = symbol, label

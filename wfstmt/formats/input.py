@@ -92,7 +92,7 @@ def with_gaps(whole: Input, present: Longs, label: str, base: int) -> Input:
     def missing(positions: range) -> list[str]:
         count = len(positions) - int(np.diff(present.searchsorted([positions.start, positions.stop]))[0])
         named = [label.format(p + base) for p in islice((p for p in positions if not has(p)), min(count, 5))]
-        return named + [f"and {count - 5:,} more"] * (count > 5)
+        return [*named, f"and {count - 5:,} more"] if count > 5 else named
 
     def fetch(position: int) -> Pending:
         if has(position):

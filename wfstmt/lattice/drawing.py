@@ -38,9 +38,8 @@ class Drawing:
 
     def svg(self) -> str:
         try:
-            return subprocess.run(
-                ["dot", "-Tsvg"], input=self.dot.encode(), capture_output=True, check=True
-            ).stdout.decode()
+            drawn = subprocess.run(["dot", "-Tsvg"], input=self.dot.encode(), capture_output=True, check=True)
+            return drawn.stdout.decode()
         except (OSError, subprocess.CalledProcessError) as error:
             raise UsageError(f"SVG needs Graphviz's `dot` program ({error}); install it, or write DOT") from None
 

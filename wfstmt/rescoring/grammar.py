@@ -79,16 +79,13 @@ class Grammar:
         table, absent = self.table, len(words)
         assert table.cost is not None
         label_of = {word: label for label, word in enumerate(words) if label > END}
-        inputs, outputs = (
-            np.array(
-                [
-                    EPSILON if s is None else _WILDCARD if s == OTHER else label_of.get(unescape(s), absent)
-                    for s in symbols
-                ],
-                np.int64,
-            )[numbers]
-            for symbols, numbers in self.sides
-        )
+
+        def label(symbol: str | None) -> int:
+            if symbol is None:
+                return EPSILON
+            return _WILDCARD if symbol == OTHER else label_of.get(unescape(symbol), absent)
+
+        inputs, outputs = (np.array(list(map(label, symbols)), np.int64)[numbers] for symbols, numbers in self.sides)
         others = np.array([label for word, label in label_of.items() if word not in self.known], np.int64)
         plain = np.flatnonzero((inputs >= 0) & (outputs >= 0) & (inputs < absent) & (outputs < absent))
         wild = np.flatnonzero((inputs == _WILDCARD) & (outputs < absent))

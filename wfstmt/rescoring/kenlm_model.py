@@ -110,13 +110,16 @@ def _tidied(path: Path) -> Iterator[str]:
                 raise DataError(f"{path}, line {number}: the file {problem}; write it again")
             order = int(section[1] or 0)
             left = promised.get(order, 0)
-            yield from ["", fields[0]] * (left > 0 or not order)
+            if left or not order:
+                yield from ["", fields[0]]
             yield from (f"0\t{word}" for word in absent if order == 1)
             if not order:
                 return
         elif not order and (size := re.fullmatch(r"ngram(\d)=(\d+)", "".join(fields))):
-            promised[int(size[1])] = int(size[2])
-            yield from [f"ngram {size[1]}={int(size[2]) + len(absent) * (size[1] == '1')}"] * (int(size[2]) > 0)
+            length, count = map(int, size.groups())
+            promised[length] = count
+            if count:
+                yield f"ngram {length}={count + len(absent) if length == 1 else count}"
         elif order and len(fields) - order in (1, 2) and re.fullmatch(r"[-+]?([\d.]+([eE][-+]?\d+)?|inf)", fields[0]):
             left -= 1
             # Rounding leaves some tools' log probabilities just above 0.

@@ -15,7 +15,7 @@ from wfstmt.indexing import starts_of
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.paths import best_path
 from wfstmt.metrics.metric import Metric
-from wfstmt.tuning.tuning_set import ListSet, feature_matrix
+from wfstmt.tuning.tuning_set import MOST_DENSE_FEATURES, FeatureMatrix, ListSet, feature_matrix
 
 # How far each search shifts the weights, as a share of their size. The first finds the best path itself.
 _SHIFTS = np.append(0, np.geomspace(0.1, 1.0, 30))
@@ -74,4 +74,9 @@ def _joined(rounds: Sequence[Sequence[Paths]], metric: Metric) -> ListSet:
         features.append(rows[kept])
         statistics.append(np.hstack([part.statistics for part in parts])[:, kept])
     firsts = starts_of(np.array(list(map(len, features))))
-    return ListSet(np.asfortranarray(np.vstack(features)), np.hstack(statistics), firsts, metric)
+    matrix: FeatureMatrix = np.asfortranarray(np.vstack(features))
+    if matrix.shape[1] > MOST_DENSE_FEATURES:
+        from scipy import sparse
+
+        matrix = sparse.csr_array(matrix)
+    return ListSet(matrix, np.hstack(statistics), firsts, metric)
