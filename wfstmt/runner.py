@@ -99,6 +99,8 @@ def _processes(function: Callable[[Any], Any], options: Options) -> Iterator[tup
 def _start_worker(function: Callable[[Any], Any]) -> None:
     import multiprocessing.connection
 
+    from threadpoolctl import threadpool_limits
+
     def leave_with_parent() -> None:
         parent = multiprocessing.parent_process()
         multiprocessing.connection.wait([parent.sentinel] if parent else [])
@@ -106,6 +108,8 @@ def _start_worker(function: Callable[[Any], Any]) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
+    # Each worker has one core, on which the idle threads of linear algebra would spin.
+    threadpool_limits(1)
     _inherited[:] = [function]
 
 

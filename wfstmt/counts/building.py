@@ -109,11 +109,11 @@ class Counter:
 
 
 def windows(tokens: Ints, order: int) -> Records:
-    """For each token, the n-gram that starts there, cut at the end of its sentence."""
-    rows, column = np.zeros((len(tokens), order), np.int32), tokens
-    for offset in range(order):
-        rows[: len(column), offset] = column
-        column = np.where((column[:-1] == END) | (column[:-1] == 0), np.int32(0), tokens[offset + 1 :])
+    """For each token of whole sentences, the n-gram that starts there, cut at the end of its sentence."""
+    rows = np.lib.stride_tricks.sliding_window_view(np.pad(tokens, (0, order)), order)[:-1].copy()
+    ends = np.flatnonzero(tokens == END)
+    for back in range(order - 1):
+        rows[ends[ends >= back] - back, back + 1 :] = 0
     return rows, np.broadcast_to(np.int64(1), len(tokens))
 
 
