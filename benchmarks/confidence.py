@@ -25,8 +25,8 @@ def tokens(path: PathLike) -> list[str]:
 
 def wmt22() -> Iterator[list[str]]:
     """The paper's method gets its Model 1 feature, from the parallel text. Ours has only the systems' outputs."""
-    sides = (sorted(DATA.glob(f"parallel/zh-en/*.{side}*")) for side in ("zh", "en"))
-    wfstmt.train_model1(*sides, SCRATCH / "model1", lowercase=True)
+    source, target = (sorted(DATA.glob(f"parallel/zh-en/*.{side}*")) for side in ("zh", "en"))
+    wfstmt.train_model1(source, target, SCRATCH / "model1", lowercase=True)
 
     def task(split: str, classifier: str) -> dict[str, Any]:
         evidence = {file.stem: tokens(file) for file in systems("wmt22-zh-en", split)}

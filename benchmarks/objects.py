@@ -17,6 +17,7 @@ def rows() -> Iterator[list[str]]:
         return [name, f"{1000 * once:.2g}", described, f"{cpu_seconds(lambda: call(large)):.2g}"]
 
     small, large = next(wfstmt.read(EXAMPLE / "lattices.plf")), wide_lattice(1_000_000)
+    assert isinstance(small, wfstmt.Lattice)
     for name, lattice in (("one", small), ("million", large)):
         wfstmt.convert(lattice, "fst", output=SCRATCH / name)
     yield row("`read`", lambda path: list(wfstmt.read(path)), SCRATCH / "one", "1M arcs", SCRATCH / "million")

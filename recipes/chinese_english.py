@@ -31,12 +31,12 @@ def segmented(line: str, cut: Callable[[str], Iterable[str]]) -> str:
 def run(experiment: Experiment) -> None:
     jieba.setLogLevel(logging.WARNING)
 
-    def system(name: str) -> ladder.System:
+    def built(name: str) -> ladder.System:
         segment = partial(segmented, cut=_CUTS[name])
         text, sources = experiment.segmented(name, segment)
         return ladder.climb(experiment, name, ladder.train(experiment, name, text, experiment.target), sources, name)
 
-    systems = {name: system(name) for name in _CUTS}
+    systems = {name: built(name) for name in _CUTS}
     for name, system in systems.items():
         experiment.table(f"Chinese-English, {name} (lower-cased BLEU)", system.outputs, _LECTURE[name])
     experiment.table("The two systems combined", ladder.combinations(experiment, systems), ["", "+0.3"])

@@ -47,3 +47,8 @@ def test_samples_pseudo_references_and_a_function():
     assert wfstmt.decode_mbr([["a", "abc", "ab"]], utility=lambda h, r: -abs(len(h) - len(r))) == ["ab"]
     with pytest.raises(wfstmt.DataError, match="finite"):
         wfstmt.decode_mbr([["a", "b"]], utility=lambda h, r: math.nan)
+
+
+def test_samples_given_as_segments_draw_a_warning(caplog):
+    assert wfstmt.decode_mbr([["a b", "a b", "c"]]) == ["a b"] and not caplog.text
+    assert wfstmt.decode_mbr(["a b", "a b", "c"]) == ["a b", "a b", "c"] and "--candidates" in caplog.text

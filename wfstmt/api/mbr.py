@@ -7,7 +7,7 @@ from typing import Any
 
 from wfstmt.api.arguments import as_sources, language_of
 from wfstmt.api.own_confidence import with_confidence
-from wfstmt.errors import DataError, UsageError
+from wfstmt.errors import DataError, UsageError, log
 from wfstmt.files import PathLike
 from wfstmt.formats.input import Input
 from wfstmt.formats.opening import Source, open_input
@@ -67,9 +67,13 @@ def decode_mbr(
         witnesses, hypotheses = split_evidence(segments, weights)
         scales = [chosen.scale] * len(witnesses)
         result = decoder.decode(position, witnesses, scales, [1.0] * len(witnesses), hypotheses)
+        result.tallies = {"choices": len(segments[0].cost) > 1}
         return with_confidence(result, witnesses, settings, scales) if confidence else result
 
-    return job.run(stage, sides)
+    lines = job.run(stage, sides)
+    if job.positions and not job.tallies["choices"]:
+        log.warning("no segment has two hypotheses to choose from; for samples, give --candidates N or a list of lists")
+    return lines
 
 
 @dataclass(frozen=True)
