@@ -125,9 +125,9 @@ def _in_python(arguments: list[str], repeats: int) -> float:
 def _reading(arguments: list[str]) -> float:
     """Only reading the inputs, which is the least that the command could take."""
     paths = [one for flag, one in pairwise(arguments) if flag not in _NOT_INPUTS and one.startswith("/")]
-    part = {"range": (1, 200)} if "--range" in arguments else {}
+    part = (1, 1) if arguments[0] == "draw" else (1, 200) if "--range" in arguments else None
 
     def read(path: str) -> Iterable[object]:
-        return read_lines(path) if arguments[0] == "train" else wfstmt.read(path, **part)
+        return read_lines(path) if arguments[0] == "train" else wfstmt.read(path, range=part)
 
     return cpu_seconds(lambda: [deque(read(path), 0) for path in paths if not is_model(path)], 1)
