@@ -101,9 +101,8 @@ def translate(
         lattice = translator.translate(segments[0], system, weights, beam)
         return Result(best_text(lattice), lattice)
 
-    return Job([open_input(source, settings, "src")], settings, [model], [system, beam]).run(
-        stage, weights=weights, instead=""
-    )
+    job = Job([open_input(source, settings, "src")], settings, [model], [system, beam])
+    return job.run(stage, weights=weights, instead="")
 
 
 def tune_translate(
@@ -118,8 +117,7 @@ def tune_translate(
     lowercase: bool = False,
     **options: Any,
 ) -> Weights:
-    """Tune the first pass: each round decodes, adds the paths that win under nearby weights to a pool, and
-    runs MERT on it.
+    """Tune the first pass: each round decodes, pools the paths that win under nearby weights, and runs MERT.
 
     It returns the weights whose own decoding scored best. The arguments are as for `translate` and `tune_rescore`.
     """

@@ -11,6 +11,7 @@ _MODEL1_ROUNDS, _HMM_ROUNDS = 3, 4
 # Jumps of up to this many words each have a probability. Far ones share the last.
 _NEAR = 4
 _FAR = 2 * _NEAR + 1
+# Where the HMMs start, from four back to four on, then far: mostly to the next word.
 _FIRST_JUMPS = (1.0, 1.0, 2.0, 3.0, 4.0, 16.0, 6.0, 3.0, 2.0, 8.0)
 _EMPTY_SHARE = 0.15
 # A link stands if the geometric mean of its two posteriors is above this.

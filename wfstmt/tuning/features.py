@@ -44,7 +44,8 @@ def tune_weights(
             seed = [options.seed, done, index]
             return nearby_winners(lattices[index], names, weights, references[index], metric, seed)
 
-        return runner.run(winners, range(len(lattices)), options)
+        # Forked workers share the lattices, which a cluster would be sent again and again.
+        return runner.run(winners, range(len(lattices)), replace(options, scheduler=None))
 
     found = max(tune_on_pool(explore, first, metric, optimum_on_lists, _ROUNDS), key=itemgetter(0))[1]
     if optimizer == "mert":
