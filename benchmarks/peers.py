@@ -95,15 +95,16 @@ def live() -> Iterator[list[str]]:
     theirs = cpu_seconds(lambda: [IBMModel1(one, 5) for one in (corpus, [pair.invert() for pair in corpus])], 1)
     yield row("Model 1, both directions, 5 iterations", 2000 / ours, "NLTK", 2000 / theirs, "sentences/s")
     if shutil.which("sctk"):
-        yield row("Combining 12 systems, with start-up", *_combination_rates(), "segments/s")
+        yield row("Combining 12 systems, 300 segments, with start-up", *_combination_rates(), "segments/s")
 
 
 def _combination_rates() -> tuple[float, str, float]:
-    files, flags = systems("wmt22-zh-en", "test"), list[object]()
-    for file in files:
-        wfstmt.convert(file, "ctm", output=SCRATCH / f"{file.stem}.ctm")
-        flags += ["-h", f"{file.stem}.ctm", "ctm"]
-    size = len(list(read_lines(files[0])))
-    ours = min(command("combine", *files, "--jobs", 1).cpu for _ in range(2))
-    theirs = command(*flags, "-o", "rover.ctm", "-m", "meth1", "-s", "-f", 0, program=("sctk", "rover")).cpu
+    """rover's memory grows by gigabytes over a few hundred segments, so it gets ten at a time."""
+    files, size, theirs = systems("wmt22-zh-en", "test"), 300, 0.0
+    for first in range(1, size, 10):
+        for file in files:
+            wfstmt.convert(list(read_lines(file))[first - 1 : first + 9], "ctm", output=SCRATCH / f"{file.stem}.ctm")
+        flags = [part for file in files for part in ("-h", f"{file.stem}.ctm", "ctm")]
+        theirs += command(*flags, "-o", "rover.ctm", "-m", "meth1", "-s", "-f", 0, program=("sctk", "rover")).cpu
+    ours = min(command("combine", *files, "--range", f"1:{size}", "--jobs", 1).cpu for _ in range(2))
     return size / ours, "SCTK `rover`", size / theirs

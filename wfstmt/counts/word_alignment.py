@@ -57,8 +57,8 @@ class Cells:
 
     def normalize(self, table: Floats, inverse: bool) -> None:
         """Turn each word pair's count, in column 1, into its probability, in column 0, and clear it."""
-        given = (self.keys & 0xFFFFFFFF) if inverse else self.keys >> 32
-        _maximize(given, np.full(given.max(initial=0) + 1, 1e-300), table)
+        given = self.target if inverse else self.source
+        _maximize(self.keys, 0 if inverse else 32, np.full(given.symbols.max(initial=0) + 1, 1e-300), table)
 
     def model1(self, inverse: bool, iterations: int) -> WordPairs:
         """p(target | source), or the inverse."""
@@ -82,24 +82,27 @@ def _pair_up(source: Ints, source_starts: Longs, target: Ints, target_starts: Lo
 
 
 @kernel
-def _maximize(given: Longs, totals: Floats, table: Floats) -> None:
-    for pair in range(len(given)):
-        totals[given[pair]] += table[pair, 1]
-    for pair in range(len(given)):
-        table[pair, 0], table[pair, 1] = table[pair, 1] / totals[given[pair]], 0.0
+def _maximize(keys: Longs, shift: int, totals: Floats, table: Floats) -> None:
+    """The given word is the 32 bits of a key from `shift` up."""
+    for pair in range(len(keys)):
+        totals[keys[pair] >> shift & 0xFFFFFFFF] += table[pair, 1]
+    for pair in range(len(keys)):
+        table[pair, 0], table[pair, 1] = table[pair, 1] / totals[keys[pair] >> shift & 0xFFFFFFFF], 0.0
 
 
 @kernel
 def _expect(pairs: Ints, starts: Longs, explained: Longs, other: Longs, inverse: bool, table: Floats) -> None:
     """Add the expected counts to `table[:, 1]`, from the probabilities in `table[:, 0]`."""
+    # Unsigned indices need no check for a negative one.
+    row = np.empty(np.diff(other).max() + 1 if len(other) > 1 else 0, np.uint32)
     for sentence in range(len(starts) - 1):
         words, choices = explained[sentence + 1] - explained[sentence], other[sentence + 1] - other[sentence]
         word_step, choice_step = (choices + 1, 1) if inverse else (1, words + 1)
         for word in range(1, words + 1):
             first, total = starts[sentence] + word * word_step, 1e-300
             for choice in range(choices + 1):
-                total += table[pairs[first + choice * choice_step], 0]
+                row[choice] = pairs[np.uint64(first + choice * choice_step)]
+                total += table[row[choice], 0]
             share = 1 / total
             for choice in range(choices + 1):
-                pair = pairs[first + choice * choice_step]
-                table[pair, 1] += table[pair, 0] * share
+                table[row[choice], 1] += table[row[choice], 0] * share
