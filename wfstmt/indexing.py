@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wfstmt.arrays import Floats, Ints, Longs
+from wfstmt.arrays import Bools, Floats, Ints, Longs
 from wfstmt.kernel import kernel
 
 
@@ -25,6 +25,11 @@ def number_keys(keys: Longs | Ints) -> tuple[Ints, Longs]:
     while (count := _number(keys, np.zeros(size, np.int32), numbers, distinct)) < 0:
         size = min(16 * size, 2 << len(keys).bit_length())
     return numbers, distinct[:count]
+
+
+def is_first(numbers: Ints) -> Bools:
+    """Whether each of `number_keys`' numbers appears there for the first time."""
+    return np.diff(np.maximum.accumulate(numbers), prepend=-1) > 0
 
 
 def starts_of(lengths: Longs | Ints) -> Longs:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -139,11 +138,9 @@ def tune_translate(
     def optimize(pool: ListSet, start: Floats) -> Floats:
         return optimum_on_lists(pool, start, "mert", settings.seed)
 
-    tried = tune_on_pool(explore, np.array(list(weights.values())), judge.metric, optimize, rounds)
-    after, found = max(tried, key=itemgetter(0))
+    found, before, after = tune_on_pool(explore, np.array(list(weights.values())), judge.metric, optimize, rounds)
     tuned = Weights(dict(zip(names, found.tolist(), strict=True)))
-    sign = judge.metric.sign
-    return judge.finish(tuned, "translate", sign * tried[0][0], sign * after, system=system)
+    return judge.finish(tuned, "translate", before, after, system=system)
 
 
 def _prepare(model: PathLike, system: str, beam: float, options: Options) -> tuple[Translator, dict[str, float]]:

@@ -52,8 +52,9 @@ class Combiner:
             result, networks = self._vote(self.ballot(systems))
         elif np.count_nonzero(self.weights) == 1:
             alone = systems[int(self.weights.argmax())]
-            lattice = as_lattice(alone, Tokenizer(self.options.tokenized))
-            result = Result(best_text(alone), alone, {"network": lattice.fst} if self.options.save_fsts else {})
+            result = Result(best_text(alone), alone)
+            if self.options.save_fsts:
+                result.machines = {"network": as_lattice(alone, Tokenizer(self.options.tokenized)).fst}
         else:
             ballot, context = self.ballot(systems), Context(self.options, source)
             candidates, networks = self.candidates(ballot, self.redecoder.item_posteriors(ballot), context)

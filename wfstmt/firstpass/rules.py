@@ -8,7 +8,7 @@ from wfstmt.arrays import Floats, Ints, Longs
 from wfstmt.counts.vocabulary import GrowingVocabulary
 from wfstmt.errors import DataError, log
 from wfstmt.firstpass.extraction import GAP, WIDTH, Instances
-from wfstmt.indexing import find_sorted, number_keys, ranges
+from wfstmt.indexing import find_sorted, is_first, number_keys, ranges
 from wfstmt.stored import ModelDraft, StoredModel
 from wfstmt.text.tokenizer import Tokenizer
 
@@ -47,7 +47,7 @@ def scored(instances: Callable[[], Iterator[Instances]]) -> tuple[Ints, Floats]:
     source, target = number_keys(source)[0], number_keys(target)[0]
     rule = number_keys(source.astype(np.int64) << 32 | target)[0]
     counts = np.bincount(rule)
-    first = np.flatnonzero(np.diff(np.maximum.accumulate(rule), prepend=-1))
+    first = np.flatnonzero(is_first(rule))
     kept = np.flatnonzero((counts > 1) | ~has_gap[first])
     counts, first = counts[kept], first[kept]
     # Discounting keeps a pair seen once from looking certain.

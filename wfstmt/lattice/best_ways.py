@@ -7,7 +7,7 @@ acyclic and in order, so each takes one pass, and OpenFst's general algorithms a
 import numpy as np
 
 from wfstmt.arrays import Floats, Ints, Longs
-from wfstmt.indexing import group_by, number_keys
+from wfstmt.indexing import group_by, is_first, number_keys
 from wfstmt.kernel import kernel
 from wfstmt.lattice.lattice import Lattice
 from wfstmt.lattice.table import ArcTable
@@ -43,8 +43,7 @@ def _minimized(lattice: Lattice, source: Ints, target: Ints, row: Ints, cost: Fl
     futures = np.zeros(target.max() + 1, np.int64)
     _push(source, target, row, cost, np.full(len(futures), np.inf), futures)
     merged = number_keys(futures)[0]
-    is_first = np.diff(np.maximum.accumulate(merged), prepend=-1) > 0
-    kept = np.flatnonzero(is_first[source])
+    kept = np.flatnonzero(is_first(merged)[source])
     kept = kept[group_by(merged[target[kept]], merged.max() + 1)[0]]
     return lattice.take(row[kept], merged[source[kept]], merged[target[kept]]).with_features({name: -cost[kept]})
 

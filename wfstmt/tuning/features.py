@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from operator import itemgetter
 
 import numpy as np
 
@@ -47,7 +46,7 @@ def tune_weights(
         # Forked workers share the lattices, which a cluster would be sent again and again.
         return runner.run(winners, range(len(lattices)), replace(options, scheduler=None))
 
-    found = max(tune_on_pool(explore, first, metric, optimum_on_lists, _ROUNDS), key=itemgetter(0))[1]
+    found, _, _ = tune_on_pool(explore, first, metric, optimum_on_lists, _ROUNDS)
     if optimizer == "mert":
         data = LatticeSet(lattices, references, names, metric, runner.worker_count(options))
         found = max(found, mert(data, found, options.seed, restarts), key=data.gain)

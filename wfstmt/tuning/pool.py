@@ -47,23 +47,29 @@ def nearby_winners(
 
 def tune_on_pool(
     explore: Explorer, start: Floats, metric: Metric, optimize: Callable[[ListSet, Floats], Floats], rounds: int
-) -> list[tuple[float, Floats]]:
-    """Each round's weights with the gain of their own best paths, beginning with `start`.
+) -> tuple[Floats, float, float]:
+    """The weights whose own best paths scored best, and the scores of `start` and of those.
 
     A round optimises from the best weights so far. If the one before went too far, it takes a shorter step.
     """
     found: list[list[Paths]] = []
-    tried, weights, share = list[tuple[float, Floats]](), start, 1.0
-    while True:
-        found.append(list(explore(weights, len(tried))))
-        firsts = np.stack([paths.statistics[:, 0] for paths in found[-1]], axis=1)
-        tried.append((metric.sign * metric.corpus_score(firsts), weights))
-        log.info(f"round {len(tried) - 1}: {metric.name} {metric.sign * tried[-1][0]:.2f}")
-        if len(tried) > rounds:
-            return tried
-        gain, best = max(tried, key=lambda pair: pair[0])
-        share = 1.0 if tried[-1][0] >= gain else share / 2
+
+    def score(weights: Floats, done: int) -> float:
+        found.append(list(explore(weights, done)))
+        value = metric.corpus_score(np.stack([paths.statistics[:, 0] for paths in found[-1]], axis=1))
+        log.info(f"round {done}: {metric.name} {value:.2f}")
+        return value
+
+    before = after = score(start, 0)
+    best, share = start, 1.0
+    for done in range(1, rounds + 1):
         weights = best + share * (optimize(_joined(found, metric), best) - best)
+        value = score(weights, done)
+        gain = metric.sign * (value - after)
+        share = 1.0 if gain >= 0 else share / 2
+        if gain > 0:
+            best, after = weights, value
+    return best, before, after
 
 
 def _joined(rounds: Sequence[Sequence[Paths]], metric: Metric) -> ListSet:
